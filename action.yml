@@ -29,7 +29,7 @@ runs:
   steps:
     - name: Build ptxtool
       shell: bash
-      run: cd "$GITHUB_ACTION_PATH" && { [ -f dist/cli.cjs ] || npm ci --no-audit --no-fund; }
+      run: cd "$GITHUB_ACTION_PATH" && { [ -f dist/core.cjs ] || npm ci --no-audit --no-fund; }
     - name: Check
       shell: bash
       # Inputs arrive as variables, so that the shell never reads them as code.

@@ -1,12 +1,11 @@
-// Loads the bundle with V8's code cache, which spares `check` most of its start-up. It is CommonJS because
-// Node's ES module loader costs more than checking a small file.
+// Loads the two bundles of tools/build/split.js with V8's code cache, which spares `check` most of its start-up.
+// It is CommonJS because Node's ES module loader costs more than checking a small file.
 const { readFileSync } = require("node:fs");
 const { join } = require("node:path");
 const { Script } = require("node:vm");
 
 const DIST = join(__dirname, "..", "dist");
-const BUNDLE = join(DIST, "cli.cjs");
-const CODE_CACHE = join(DIST, "cli.cache");
+const bundles = new Map();
 
 function readIfThere(path, encoding) {
   try {
@@ -16,17 +15,25 @@ function readIfThere(path, encoding) {
   }
 }
 
-function load() {
-  const source = readIfThere(BUNDLE, "latin1");
+function loadBundle(name) {
+  const [filename, cachePath] = [join(DIST, `${name}.cjs`), join(DIST, `${name}.cache`)];
+  const source = readIfThere(filename, "latin1");
   if (source === undefined) {
     process.stderr.write("ptxtool: not built yet; run `npm ci` in its folder\n");
     process.exit(2);
   }
   // V8 ignores a cache that another version of it made.
-  const script = new Script(source, { filename: BUNDLE, cachedData: readIfThere(CODE_CACHE) });
-  const bundle = { exports: {} };
-  script.runInThisContext()(bundle, require, DIST);
-  return { exports: bundle.exports, script };
+  const script = new Script(source, { filename, cachedData: readIfThere(cachePath) });
+  const module = { exports: {} };
+  script.runInThisContext()(module, requireAny, DIST);
+  bundles.set(name, { modules: module.exports.modules, script, cachePath });
 }
 
-module.exports = { load, CODE_CACHE };
+function requireAny(id) {
+  const name = id.slice(0, 4);
+  if (!id.startsWith("core:") && !id.startsWith("rest:")) return require(id);
+  if (!bundles.has(name)) loadBundle(name);
+  return bundles.get(name).modules[id.slice(5)]();
+}
+
+module.exports = { main: requireAny("core:src/cli/main.ts"), bundles };

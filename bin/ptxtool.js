@@ -1,2 +1,2 @@
 #!/usr/bin/env node
-require("./load.js").load().exports.run(process.argv.slice(2));
+require("./load.js").main.run(process.argv.slice(2));

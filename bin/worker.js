@@ -1,1 +1,1 @@
-require("./load.js").load().exports.runWorker();
+require("./load.js").main.runWorker();

@@ -50,9 +50,16 @@ export const CHAPTERS: readonly Chapter[] = [
 ];
 
 const entriesByRoot = new Map<string, Entry[]>();
-for (const entry of CHAPTERS.flatMap((chapter) => chapter.entries)) {
-  const root = entry.name.split(".", 1)[0] ?? "";
-  entriesByRoot.set(root, [...(entriesByRoot.get(root) ?? []), entry]);
+for (const { entries } of CHAPTERS) {
+  entries.forEach((entry) => {
+    const root = rootOf(entry.name);
+    entriesByRoot.set(root, entriesOf(root).concat(entry));
+  });
+}
+
+export function rootOf(opcode: string): string {
+  const dot = opcode.indexOf(".");
+  return dot === -1 ? opcode : opcode.slice(0, dot);
 }
 
 /** The first words of all opcodes: `add`, `cp`, `tcgen05`. */

@@ -1,5 +1,5 @@
 import type { Gate } from "../targets/gates.js";
-import { type Condition, holds, type Modifiers } from "./modifiers.js";
+import { type Condition, holds, type Modifiers, slotHolds } from "./modifiers.js";
 
 /** A rule that ties a form's slots together. It is data, so that it can explain itself and be enumerated. */
 export type Constraint =
@@ -62,9 +62,9 @@ export function brokenSlot(constraint: Constraint, modifiers: Modifiers): string
     case "require":
     case "forbid": {
       const wanted = constraint.kind === "require";
-      return Object.entries(constraint.then).find(
-        ([slot, test]) => holds({ [slot]: test }, modifiers) !== wanted,
-      )?.[0];
+      const { then } = constraint;
+      for (const slot in then) if (slotHolds(then[slot] ?? false, modifiers[slot]) !== wanted) return slot;
+      return undefined;
     }
     case "same":
       return constraint.slots.find((slot) => modifiers[slot] !== modifiers[constraint.slots[0] ?? ""]);

@@ -37,31 +37,48 @@ export interface Form extends Omit<FormSpec, "slots"> {
   readonly slots: readonly Slot[];
 }
 
-const SYNTAX_PART = /\{\.([^{}.]+)\}|\.([^{}.]+)/g;
+const SYNTAX_PART = /\{?\.[^{}.]+/g;
+
+function slotsIn(syntax: string, lists: FormSpec["slots"]): Slot[] {
+  const slots: Slot[] = [];
+  syntax.match(SYNTAX_PART)?.forEach((written) => {
+    const optional = written[0] === "{";
+    const part = written.slice(optional ? 2 : 1);
+    const name = part[0] === "$" ? part.slice(1) : part;
+    const list = part === name ? name : lists?.[name];
+    if (list === undefined) throw new Error(`${syntax} does not define ${part}`);
+    const taken = slots.some((slot) => slot.name === name);
+    slots.push({ name: taken ? `${name}${slots.length}` : name, words: words(list), optional });
+  });
+  return slots;
+}
 
 /**
  * One syntax line of the manual. After the mnemonic, `.word` and `.$slot` are required, and `{.word}` and
  * `{.$slot}` optional: `form("add", "{.$round}{.ftz}.f32", ...)`.
  */
 export function form(mnemonic: string, syntax: string, spec: FormSpec = {}): Form {
-  const slots: Slot[] = [];
-  for (const [, optional, required] of syntax.matchAll(SYNTAX_PART)) {
-    const part = optional ?? required ?? "";
-    const name = part.replace("$", "");
-    const list = part === name ? name : spec.slots?.[name];
-    if (list === undefined) throw new Error(`${mnemonic}${syntax} does not define ${part}`);
-    const taken = slots.some((slot) => slot.name === name);
-    slots.push({
-      name: taken ? `${name}${slots.length}` : name,
-      words: words(list),
-      optional: optional !== undefined,
-    });
-  }
-  return { ...spec, mnemonic, slots };
+  const { operands, gate, feature, gates, rules, effect, hints, ordered, repeatable } = spec;
+  const slots = slotsIn(syntax, spec.slots);
+  // Every field is present, so that all forms have one layout.
+  return {
+    mnemonic,
+    slots,
+    operands,
+    gate,
+    feature,
+    gates,
+    rules,
+    effect,
+    hints,
+    ordered,
+    repeatable,
+  } satisfies Record<keyof Form, unknown>;
 }
 
 /** An instruction as a section of the manual describes it. Its forms are built when first used. */
 export interface Entry {
+  /** Every opcode of its forms has all the words of this. */
   readonly name: string;
   /** The section of the PTX ISA 9.4 manual. */
   readonly section: string;

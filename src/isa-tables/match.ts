@@ -1,7 +1,6 @@
-import { formsOf } from "./catalog.js";
+import { entriesOf, rootOf } from "./catalog.js";
 import { brokenSlot, type Constraint } from "./constraints.js";
 import type { Form, Slot } from "./form.js";
-import { memoize } from "./memoize.js";
 import { kindOf, type Modifiers, words } from "./modifiers.js";
 import { type Variant, variantsOf } from "./variant.js";
 
@@ -31,26 +30,35 @@ function modifierWords(form: Form, opcode: string): string[] | undefined {
 
 function judge(form: Form, modifiers: Modifiers, leftOver: readonly string[]): Fit {
   const missing = form.slots.filter((slot) => !slot.optional && modifiers[slot.name] === undefined);
-  const broken = (form.rules ?? []).flatMap((rule) => {
+  const broken: Fit["broken"][number][] = [];
+  form.rules?.forEach((rule) => {
     const slot = brokenSlot(rule, modifiers);
-    return slot === undefined || missing.some((empty) => empty.name === slot) ? [] : [{ rule, slot }];
+    if (slot !== undefined && !missing.some((empty) => empty.name === slot)) broken.push({ rule, slot });
   });
-  return { form, modifiers: { ...modifiers }, leftOver: [...leftOver], missing, broken };
+  return { form, modifiers: { ...modifiers }, leftOver: leftOver.slice(), missing, broken };
+}
+
+/** Words of the same order must be written as their slots are. */
+function orderOf(form: Form, slot: Slot, word: string): string | undefined {
+  return form.ordered?.includes(slot.name) === true ? "ordered" : kindOf(word);
+}
+
+function wouldOvertake(form: Form, modifiers: Modifiers, index: number, word: string): boolean {
+  const { slots } = form;
+  for (let at = index + 1; at < slots.length; at++) {
+    const later = modifiers[(slots[at] as Slot).name];
+    const order = later === undefined ? undefined : orderOf(form, slots[at] as Slot, later);
+    if (order !== undefined && order === orderOf(form, slots[index] as Slot, word)) return true;
+  }
+  return false;
 }
 
 /** Places the words in the form's slots with the fewest faults, leaving over at most `slack` of them. */
 export function fitForm(form: Form, written: readonly string[], slack: number): Fit | undefined {
+  const { slots } = form;
   const modifiers: Record<string, string | undefined> = {};
   const leftOver: string[] = [];
   const repeatable = words(form.repeatable ?? "");
-  const orderOf = (slot: Slot, word: string): string | undefined =>
-    form.ordered?.includes(slot.name) === true ? "ordered" : kindOf(word);
-  const wouldOvertake = (index: number, order: string | undefined): boolean =>
-    order !== undefined &&
-    form.slots.slice(index + 1).some((later) => {
-      const word = modifiers[later.name];
-      return word !== undefined && orderOf(later, word) === order;
-    });
   let best: Fit | undefined;
 
   const place = (next: number): void => {
@@ -62,13 +70,16 @@ export function fitForm(form: Form, written: readonly string[], slack: number): 
       return;
     }
     if (repeatable.includes(word) && written.indexOf(word) < next) return place(next + 1);
-    form.slots.forEach((slot, index) => {
-      if (modifiers[slot.name] !== undefined || !slot.words.includes(word)) return;
-      if (wouldOvertake(index, orderOf(slot, word))) return;
-      modifiers[slot.name] = word;
+    for (let index = 0; index < slots.length; index++) {
+      const slot = slots[index] as Slot;
+      const position = slot.words.indexOf(word);
+      if (position === -1 || modifiers[slot.name] !== undefined) continue;
+      if (wouldOvertake(form, modifiers, index, word)) continue;
+      // The tables' own string is kept: the opcode's may hold a whole file alive.
+      modifiers[slot.name] = slot.words[position];
       place(next + 1);
       modifiers[slot.name] = undefined;
-    });
+    }
     if (leftOver.length < slack) {
       leftOver.push(word);
       place(next + 1);
@@ -79,23 +90,25 @@ export function fitForm(form: Form, written: readonly string[], slack: number): 
   return best;
 }
 
-export function rootOf(opcode: string): string {
-  return opcode.split(".", 1)[0] ?? "";
+function hasSlotFor({ slots }: Form, word: string): boolean {
+  for (let at = 0; at < slots.length; at++) if ((slots[at] as Slot).words.includes(word)) return true;
+  return false;
 }
 
-const vocabularyOf = memoize(
-  (form: Form): ReadonlySet<string> =>
-    new Set(form.mnemonic.split(".").concat(...form.slots.map((slot) => slot.words))),
-);
+function variantsFor(form: Form, opcode: string): Variant[] {
+  const written = modifierWords(form, opcode);
+  // Most forms fail on a word that they do not have, which needs no search.
+  const fit = written?.every((word) => hasSlotFor(form, word)) && fitForm(form, written, 0);
+  return fit && faultCount(fit) === 0 ? variantsOf(form, fit.modifiers) : [];
+}
 
 /** Every variant that the opcode's modifiers allow. Its operands then decide between them. */
 export function matchOpcode(opcode: string): Variant[] {
-  const all = opcode.split(".");
-  return formsOf(rootOf(opcode)).flatMap((form) => {
-    // Most forms fail on a word that they do not have, which needs no search.
-    const vocabulary = vocabularyOf(form);
-    const written = all.every((word) => vocabulary.has(word)) ? modifierWords(form, opcode) : undefined;
-    const fit = written && fitForm(form, written, 0);
-    return fit && faultCount(fit) === 0 ? variantsOf(form, fit.modifiers) : [];
+  const variants: Variant[] = [];
+  entriesOf(rootOf(opcode)).forEach((entry) => {
+    // This spares building the forms of the other entries.
+    if (entry.name.split(".").every((word) => opcode.includes(word)))
+      entry.forms().forEach((form) => variants.push(...variantsFor(form, opcode)));
   });
+  return variants;
 }

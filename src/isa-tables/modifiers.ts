@@ -13,15 +13,11 @@ export type Condition = Readonly<Record<string, string | boolean>>;
 /** A value, or a way to get it from the modifiers. A string `"$type"` stands for the word in that slot. */
 export type Dynamic<T> = T | ((modifiers: Modifiers) => T);
 
-export function words(list: string): string[] {
-  return list.match(/\S+/g) ?? [];
-}
-
-const wordSet = memoize((list: string): ReadonlySet<string> => new Set(words(list)));
+export const words = memoize((list: string): readonly string[] => list.match(/\S+/g) ?? []);
 
 export function slotHolds(expected: string | boolean, word: string | undefined): boolean {
   if (typeof expected === "boolean") return expected === (word !== undefined);
-  return wordSet(expected).has(word ?? "-");
+  return words(expected).includes(word ?? "-");
 }
 
 export function holds(condition: Condition, modifiers: Modifiers): boolean {
@@ -43,8 +39,8 @@ export function by<T>(
   otherwise?: T,
 ): (modifiers: Modifiers) => T {
   return (modifiers) => {
-    const key = Object.keys(cases).find((list) => slotHolds(list, modifiers[slot]));
-    return (key === undefined ? otherwise : cases[key]) as T;
+    for (const list in cases) if (slotHolds(list, modifiers[slot])) return cases[list] as T;
+    return otherwise as T;
   };
 }
 

@@ -1,3 +1,4 @@
+import { memoize } from "./memoize.js";
 import {
   type Condition,
   type Dynamic,
@@ -26,27 +27,31 @@ export type Operand<Shape extends OperandShape = OperandShape> = (
 /** Each option may depend on the modifiers. */
 type Options<Plain> = { readonly [Key in keyof Plain]?: Dynamic<Plain[Key] | undefined> };
 
+/** Advice stays as it is: few operands ever need theirs. */
 function settle<Plain>(options: Options<Plain>, modifiers: Modifiers): Partial<Plain> {
   const settled: Partial<Plain> = {};
   for (const key in options) {
-    const value = evaluate<Plain[typeof key] | undefined>(options[key], modifiers);
-    if (value !== undefined) settled[key] = value;
+    const option = options[key];
+    const value = key === "help" ? option : evaluate<Plain[typeof key] | undefined>(option, modifiers);
+    if (value !== undefined) settled[key] = value as Plain[typeof key];
   }
   return settled;
 }
 
 /** Every way to pick one item from each list. */
 export function combinations<Item>(lists: readonly (readonly Item[])[]): Item[][] {
+  let count = 1;
+  for (let at = 0; at < lists.length; at++) count *= (lists[at] as Item[]).length;
   const all: Item[][] = [];
-  const pick: Item[] = [];
-  const fill = (depth: number): void => {
-    if (depth === lists.length) return void all.push(pick.slice());
-    for (const item of lists[depth] ?? []) {
-      pick[depth] = item;
-      fill(depth + 1);
+  for (let number = 0; number < count; number++) {
+    const pick: Item[] = [];
+    for (let at = 0, step = count; at < lists.length; at++) {
+      const list = lists[at] as Item[];
+      step /= list.length;
+      pick.push(list[Math.floor(number / step) % list.length] as Item);
     }
-  };
-  fill(0);
+    all.push(pick);
+  }
   return all;
 }
 
@@ -86,9 +91,7 @@ function usualLiterals(type: PtxType): ScalarShape["literals"] {
   return isIntegerOrBits(type) || type.class === "predicate" ? ["integer"] : [];
 }
 
-function maskNamed(list: string | undefined): number {
-  return list === undefined ? 0 : maskOf(words(list).map(typeNamed));
-}
+const maskNamed = memoize((list: string | undefined) => maskOf(words(list ?? "").map(typeNamed)));
 
 type Takes = "register" | "literal" | "both" | "symbol";
 
@@ -137,21 +140,38 @@ function isFixedValue(value: unknown): boolean {
   return typeof value !== "function" && !(typeof value === "string" && value.startsWith("$"));
 }
 
-function scalarBuilder(access: Access, takes: Takes) {
-  return (typeName: Dynamic<string>, options: ScalarOptions = {}): Operand<ScalarShape> => {
-    // With fixed options the shape depends on the type alone, and many opcodes share it.
-    let byType: Map<string, ScalarShape[]> | undefined;
-    return (modifiers) => {
-      const name = evaluate(typeName, modifiers);
-      const known = byType?.get(name);
-      if (known) return known;
-      const shapes = [
-        scalarShape(name, isFixedValue(typeName), access, takes, settle<ScalarSettings>(options, modifiers)),
-      ];
-      if (Object.values(options).every(isFixedValue)) (byType ??= new Map()).set(name, shapes);
-      return shapes;
-    };
+function areFixed(options: ScalarOptions): boolean {
+  for (const key in options)
+    if (key !== "help" && !isFixedValue(options[key as keyof ScalarOptions])) return false;
+  return true;
+}
+
+function scalarOperand(
+  access: Access,
+  takes: Takes,
+  typeName: Dynamic<string>,
+  options: ScalarOptions,
+): Operand<ScalarShape> {
+  // With fixed options the shape depends on the type alone, and many opcodes share it.
+  let byType: Map<string, ScalarShape[]> | undefined;
+  return (modifiers) => {
+    const name = evaluate(typeName, modifiers);
+    const known = byType?.get(name);
+    if (known) return known;
+    const shapes = [
+      scalarShape(name, isFixedValue(typeName), access, takes, settle<ScalarSettings>(options, modifiers)),
+    ];
+    if (areFixed(options)) (byType ??= new Map()).set(name, shapes);
+    return shapes;
   };
+}
+
+function scalarBuilder(access: Access, takes: Takes) {
+  const plain = memoize((typeName: Dynamic<string>) => scalarOperand(access, takes, typeName, {}));
+  return (typeName: Dynamic<string>, options?: ScalarOptions): Operand<ScalarShape> =>
+    options === undefined && typeof typeName === "string"
+      ? plain(typeName)
+      : scalarOperand(access, takes, typeName, options ?? {});
 }
 
 /** A register that is written. */

@@ -1,4 +1,5 @@
 import type { Gate } from "../targets/gates.js";
+import type { Dynamic } from "./modifiers.js";
 import type { PtxType, TypeMask } from "./types.js";
 
 /** The values that an operand may have: any of `only`, or from `min` to `max` in steps of `step`. */
@@ -19,7 +20,7 @@ export interface ShapeTraits {
   /** ptxas takes this shape and the manual does not; the text says what to write. */
   readonly undocumented?: string;
   /** Advice for an operand that does not fit. */
-  readonly help?: string;
+  readonly help?: Dynamic<string | undefined>;
 }
 
 export interface ScalarShape extends ShapeTraits {

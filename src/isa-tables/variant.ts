@@ -1,5 +1,6 @@
 import { anyOfList, dotted } from "../diagnostics/wording.js";
 import type { Gate } from "../targets/gates.js";
+import type { Constraint } from "./constraints.js";
 import type { Effect } from "./effects.js";
 import { type Form, lookUpWord } from "./form.js";
 import { type Condition, evaluate, holds, type Modifiers } from "./modifiers.js";
@@ -30,7 +31,7 @@ export interface Variant {
 }
 
 function filledWords(form: Form, modifiers: Modifiers): string[] {
-  return form.slots.flatMap((slot) => modifiers[slot.name] ?? []);
+  return form.slots.map((slot) => modifiers[slot.name]).filter((word) => word !== undefined);
 }
 
 /** The opcode with its modifiers in the manual's order. */
@@ -55,62 +56,64 @@ function modifierFeatures(form: Form, modifiers: Modifiers): Feature[] {
   const features: Feature[] = form.gate
     ? [{ gate: form.gate, subject: form.feature ? `${form.mnemonic} ${form.feature}` : "" }]
     : [];
-  for (const word of new Set(filledWords(form, modifiers))) {
-    for (const gate of lookUpWord(form.gates, word)) {
-      features.push({ gate, subject: `${form.mnemonic} with .${word}`, word });
-    }
+  if (form.gates) {
+    new Set(filledWords(form, modifiers)).forEach((word) => {
+      for (const gate of lookUpWord(form.gates, word))
+        features.push({ gate, subject: `${form.mnemonic} with .${word}`, word });
+    });
   }
-  for (const rule of form.rules ?? []) {
-    if (rule.kind === "gate" && holds(rule.when, modifiers)) {
+  form.rules?.forEach((rule) => {
+    if (rule.kind === "gate" && holds(rule.when, modifiers))
       features.push(combinationFeature(form, modifiers, rule.when, rule.gate));
-    }
-  }
+  });
   return features;
 }
 
 function adviceOf(form: Form, modifiers: Modifiers, kind: "undocumented" | "deprecated"): string | undefined {
-  for (const rule of form.rules ?? []) {
-    if (rule.kind === kind && holds(rule.when, modifiers)) return rule.help;
-  }
-  return undefined;
+  const applies = (rule: Constraint): boolean => rule.kind === kind && holds(rule.when, modifiers);
+  return (form.rules?.find(applies) as { help: string } | undefined)?.help;
 }
 
-/** One way to write an operand, with what its parts bring. */
-function wayOf(form: Form, name: string, shape: OperandShape) {
-  const features: Feature[] = [];
-  let undocumented: string | undefined;
-  for (const { gate, feature, undocumented: advice } of partsOf(shape)) {
-    if (gate) features.push({ gate, subject: `${form.mnemonic} ${feature ?? `with operand ${name}`}` });
+/** A feature without a subject is the whole opcode. */
+function variantOf(
+  common: Variant,
+  names: readonly string[],
+  shapes: readonly (OperandShape | undefined)[],
+): Variant {
+  const { form, modifiers, effect, deprecated } = common;
+  let { features, undocumented } = common;
+  const operands: OperandShape[] = [];
+  const operandNames: string[] = [];
+  const takePart = ({ gate, feature, undocumented: advice }: OperandShape): void => {
     undocumented ??= advice;
-  }
-  return { name, shape, features, undocumented };
+    if (gate === undefined) return;
+    const subject = `${form.mnemonic} ${feature ?? `with operand ${operandNames.at(-1)}`}`;
+    features = [...features, { gate, subject, operand: operands.length - 1 }];
+  };
+  shapes.forEach((shape, index) => {
+    if (shape === undefined) return;
+    operands.push(shape);
+    operandNames.push(names[index] as string);
+    if (shape.kind === "scalar") takePart(shape);
+    else partsOf(shape).forEach(takePart);
+  });
+  return { form, modifiers, operands, operandNames, features, effect, undocumented, deprecated };
 }
 
-/** One variant for each way of writing the operands. A feature without a subject is the whole opcode. */
+/** One variant for each way of writing the operands. */
 export function variantsOf(form: Form, modifiers: Modifiers): Variant[] {
-  const common = modifierFeatures(form, modifiers);
-  const effect = evaluate(form.effect, modifiers);
-  const undocumented = adviceOf(form, modifiers, "undocumented");
-  const deprecated = adviceOf(form, modifiers, "deprecated");
-  const ways = Object.entries(form.operands ?? {}).map(([name, operand]) =>
-    operand(modifiers).map((shape) => shape && wayOf(form, name, shape)),
-  );
-  return combinations(ways).map((combination) => {
-    const written = combination.filter((way) => way !== undefined);
-    let features = common;
-    written.forEach((way, operand) => {
-      if (way.features.length > 0)
-        features = [...features, ...way.features.map((feature) => ({ ...feature, operand }))];
-    });
-    return {
-      form,
-      modifiers,
-      operands: written.map((way) => way.shape),
-      operandNames: written.map((way) => way.name),
-      features,
-      effect,
-      undocumented: undocumented ?? written.find((way) => way.undocumented)?.undocumented,
-      deprecated,
-    };
-  });
+  const common: Variant = {
+    form,
+    modifiers,
+    operands: [],
+    operandNames: [],
+    features: modifierFeatures(form, modifiers),
+    effect: evaluate(form.effect, modifiers),
+    undocumented: adviceOf(form, modifiers, "undocumented"),
+    deprecated: adviceOf(form, modifiers, "deprecated"),
+  };
+  const { operands = {} } = form;
+  const names = Object.keys(operands);
+  const ways = Object.values(operands).map((operand) => operand(modifiers));
+  return combinations(ways).map((shapes) => variantOf(common, names, shapes));
 }

@@ -3,9 +3,11 @@ import {
   type CustomPatternMatcherReturn,
   type IToken,
   Lexer,
+  type TokenType,
 } from "chevrotain";
 import { type Span, spanOf } from "../ast/span.js";
 import type { Comment, Statement } from "../ast/statements.js";
+import { START_CHARACTERS } from "./start-characters.js";
 import * as Token from "./tokens.js";
 
 /** Small enough that a window's tokens die young, which the garbage collector handles for free. */
@@ -17,12 +19,21 @@ const NO_RUNS = (): null => null;
 
 const lexers = new Map<boolean, Lexer>();
 
-export function createLexer(keepComments: boolean, validate: boolean): Lexer {
-  return new Lexer(Token.vocabulary(keepComments), {
-    positionTracking: "onlyOffset",
-    ensureOptimizations: true,
-    skipValidations: !validate,
-  });
+function lexerFor(keepComments: boolean): Lexer {
+  let lexer = lexers.get(keepComments);
+  if (lexer === undefined) {
+    const types = Token.vocabulary(keepComments);
+    types.forEach((type) => (type.START_CHARS_HINT = START_CHARACTERS[type.name]));
+    lexer = new Lexer(types, { positionTracking: "onlyOffset", skipValidations: true });
+    lexers.set(keepComments, lexer);
+  }
+  return lexer;
+}
+
+/** For a parser, which needs the categories that making the lexer fills in. */
+export function completedVocabulary(): TokenType[] {
+  lexerFor(false);
+  return Token.vocabulary(false);
 }
 
 export function tokenEnd(token: IToken): number {
@@ -59,8 +70,7 @@ export class TokenReader {
     keepComments = false,
     private readonly readRun?: RunReader,
   ) {
-    this.lexer = lexers.get(keepComments) ?? createLexer(keepComments, false);
-    lexers.set(keepComments, this.lexer);
+    this.lexer = lexerFor(keepComments);
     this.offset = range.start;
   }
 

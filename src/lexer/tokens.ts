@@ -1,12 +1,13 @@
-import { createToken, type CustomPatternMatcherFunc, Lexer, type TokenType } from "chevrotain";
+import { type CustomPatternMatcherFunc, Lexer, type TokenType } from "chevrotain";
 
+/** Not `createToken`, which costs more than a small file's tokens do. The lexer fills in the other fields. */
 function token(
   name: string,
   label: string,
   pattern: RegExp | string,
   categories: TokenType[] = [],
 ): TokenType {
-  return createToken({ name, label, pattern, categories });
+  return { name, LABEL: label, PATTERN: pattern, CATEGORIES: categories };
 }
 
 function category(name: string, label: string, categories: TokenType[] = []): TokenType {
@@ -108,23 +109,19 @@ export const Tuning = keyword(
 export const runFinder: { current: CustomPatternMatcherFunc } = { current: () => null };
 
 /** Whole statements as one token, with their tree as its payload. See `parser/plain-run.ts`. */
-export const PlainRun = createToken({
+export const PlainRun: TokenType = {
   name: "PlainRun",
-  label: "an instruction",
-  pattern: (text, offset, tokens, groups) => runFinder.current(text, offset, tokens, groups),
-  start_chars_hint: [..."@$.Labcdefghijklmnopqrstuvwxyz"],
-  line_breaks: true,
-});
+  LABEL: "an instruction",
+  PATTERN: (text, offset, tokens, groups) => runFinder.current(text, offset, tokens, groups),
+  START_CHARS_HINT: [..."@$.Labcdefghijklmnopqrstuvwxyz"],
+  LINE_BREAKS: true,
+};
 
-const WhiteSpace = createToken({ name: "WhiteSpace", pattern: /[ \t\r\n\f]+/, group: Lexer.SKIPPED });
+const WhiteSpace: TokenType = { name: "WhiteSpace", PATTERN: /[ \t\r\n\f]+/, GROUP: Lexer.SKIPPED };
 /** cpp's line markers may stand anywhere, so they count as comments. */
 const COMMENT_PATTERN = /\/\/[^\r\n]*|\/\*[^]*?\*\/|#[ \t]*(?:line[ \t]+)?\d+[ \t]+"[^\r\n]*/;
 export const Comment = token("Comment", "a comment", COMMENT_PATTERN);
-const SkippedComment = createToken({
-  name: "SkippedComment",
-  pattern: COMMENT_PATTERN,
-  group: Lexer.SKIPPED,
-});
+const SkippedComment: TokenType = { name: "SkippedComment", PATTERN: COMMENT_PATTERN, GROUP: Lexer.SKIPPED };
 
 /** In the order in which the lexer tries them. */
 export function vocabulary(keepComments: boolean): TokenType[] {

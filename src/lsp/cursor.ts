@@ -1,8 +1,7 @@
 import type { IToken } from "chevrotain";
 import type { Span } from "../ast/span.js";
 import { closes, opens } from "../format/spacing.js";
-import { ROOTS } from "../isa-tables/catalog.js";
-import { rootOf } from "../isa-tables/match.js";
+import { ROOTS, rootOf } from "../isa-tables/catalog.js";
 import { tokenEnd, tokensOf } from "../lexer/token-reader.js";
 import * as Token from "../lexer/tokens.js";
 import type { ModuleIndex } from "./module-index.js";

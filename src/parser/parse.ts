@@ -2,8 +2,8 @@ import type { Span } from "../ast/span.js";
 import type { Module, Statement } from "../ast/statements.js";
 import type { Finding, Report } from "../diagnostics/finding.js";
 import { commentsOf } from "../lexer/token-reader.js";
+import { DECISION_TABLE } from "./decision-table.js";
 import { PtxParser } from "./ptx-parser.js";
-
 import { LimitReached } from "./streaming-parser.js";
 
 /** Parsers not in use. A receiver may itself parse, so there can be more than one. */
@@ -19,7 +19,7 @@ export function readStatements(
   receive: (statement: Statement) => void,
   range: Span = { start: 0, end: text.length },
 ): boolean {
-  const parser = idleParsers.pop() ?? new PtxParser();
+  const parser = idleParsers.pop() ?? new PtxParser(DECISION_TABLE);
   try {
     parser.read(text, range, report, receive);
     return true;

@@ -41,11 +41,6 @@ export class PtxParser extends StatementGrammar {
   /** Where an unclosed block was last reported, so that the blocks around it stay silent. */
   private unclosedAt = -1;
 
-  constructor(validate = false) {
-    super(validate);
-    this.performSelfAnalysis();
-  }
-
   /** Hands over each top-level statement as soon as it is read. */
   read(text: string, range: Span, report: Report, receive: Receiver): void {
     this.open(text, range, report);
@@ -54,7 +49,7 @@ export class PtxParser extends StatementGrammar {
     try {
       this.module(receive);
     } finally {
-      this.open("", { start: 0, end: 0 }, () => undefined);
+      this.close();
     }
   }
 

@@ -1,15 +1,14 @@
-import { createTokenInstance, EmbeddedActionsParser, EOF, type IToken } from "chevrotain";
+import { createTokenInstance, EOF, type IToken } from "chevrotain";
 import type { Span } from "../ast/span.js";
 import type { Statement } from "../ast/statements.js";
 import type { Report } from "../diagnostics/finding.js";
 import type { Rule } from "../diagnostics/rule.js";
 import { TokenReader, tokenEnd, tokenSpan } from "../lexer/token-reader.js";
-import { vocabulary } from "../lexer/tokens.js";
 import { NESTING_LIMIT, nestingLimit, sizeLimit, TOKEN_LIMIT } from "./rules.js";
-import { LazyLookahead } from "./lazy-lookahead.js";
 import { PlainRunReader } from "./plain-run.js";
-import { expectations } from "./syntax-messages.js";
+import { TableParser } from "./table-parser.js";
 
+const NO_REPORT: Report = () => undefined;
 const LOOKAHEAD = 3;
 const USUAL_TOKENS_PER_STATEMENT = 7;
 
@@ -30,13 +29,14 @@ function endOfInput(offset: number): IToken {
 }
 
 /** Feeds Chevrotain from a `TokenReader` in place of one array of all tokens. */
-export abstract class StreamingParser extends EmbeddedActionsParser {
+export abstract class StreamingParser extends TableParser {
   /** Off only to test the short cuts against the grammar. */
   takesShortCuts = true;
   protected text = "";
-  protected report: Report = () => undefined;
+  protected report: Report = NO_REPORT;
   protected depth = 0;
-  private reader = new TokenReader("");
+  private readonly noReader = new TokenReader("");
+  private reader = this.noReader;
   /** The token last consumed, at `cursor`, and those after it. */
   private window: IToken[] = [];
   private cursor = 0;
@@ -45,15 +45,6 @@ export abstract class StreamingParser extends EmbeddedActionsParser {
   private inputEnd = 0;
   /** The first token of the top-level statement that is being read, and how many came before it. */
   private item: { token: IToken; position: number } | undefined;
-
-  constructor(validate: boolean) {
-    super(vocabulary(false), {
-      maxLookahead: 2,
-      lookaheadStrategy: new LazyLookahead({ maxLookahead: 2 }),
-      skipValidations: !validate,
-      errorMessageProvider: expectations,
-    });
-  }
 
   protected open(text: string, range: Span, report: Report): void {
     this.reset();
@@ -71,6 +62,15 @@ export abstract class StreamingParser extends EmbeddedActionsParser {
     this.inputEnd = range.end;
     this.item = undefined;
     this.refill();
+  }
+
+  /** Lets go of the text. */
+  protected close(): void {
+    this.text = "";
+    this.report = NO_REPORT;
+    this.reader = this.noReader;
+    this.window = [];
+    this.item = undefined;
   }
 
   protected beginTopLevelStatement(): void {
@@ -104,7 +104,6 @@ export abstract class StreamingParser extends EmbeddedActionsParser {
     this.refillAt = window.length - LOOKAHEAD;
   }
 
-  /** `peek(0)` is the token last consumed. */
   protected peek(distance: number): IToken {
     return this.window[this.cursor + distance] as IToken;
   }

@@ -1,4 +1,4 @@
-import { EOF, type IParserErrorMessageProvider, type IToken } from "chevrotain";
+import { EOF, type IToken } from "chevrotain";
 import type { Span } from "../ast/span.js";
 import { didYouMean } from "../diagnostics/suggest.js";
 import { clipped, codePointName } from "../diagnostics/wording.js";
@@ -10,14 +10,6 @@ interface SyntaxProblem {
   readonly message: string;
   readonly help?: string | undefined;
 }
-
-/** Chevrotain's message is only what was expected; `describeUnexpected` makes the sentence. */
-export const expectations: IParserErrorMessageProvider = {
-  buildMismatchTokenMessage: ({ expected }) => expected.LABEL ?? expected.name,
-  buildNoViableAltMessage: ({ customUserDescription }) => customUserDescription ?? "something else",
-  buildEarlyExitMessage: ({ customUserDescription }) => customUserDescription ?? "something else",
-  buildNotAllInputParsedMessage: () => "the end of the file",
-};
 
 const PLACEHOLDER = /@\w+@|\$\{\w+\}|\{\{ ?\w+ ?\}\}/y;
 const BRACED_PLACEHOLDER = /\{\w+\}/y;

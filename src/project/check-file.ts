@@ -63,6 +63,10 @@ interface Hooks {
 
 const includeReaders = new Map<string, IncludeReader>();
 
+export function totalBytes(jobs: readonly Job[]): number {
+  return jobs.reduce((sum, job) => sum + job.bytes, 0);
+}
+
 export function needsWholeProgram({ link, headers }: Settings): boolean {
   return link === true || (headers ?? []).length > 0;
 }

@@ -5,7 +5,9 @@ import {
   type Outcome,
   reportOf,
   runJob,
+  totalBytes,
 } from "./check-file.js";
+import { switchOptimization, wastedOn } from "./optimizer.js";
 import { STDIN } from "./read-input.js";
 import { withProgress } from "./tasks.js";
 
@@ -13,8 +15,6 @@ import { withProgress } from "./tasks.js";
 const BYTES_PER_THREAD = 4 * 2 ** 20;
 /** Below this for each core, one core is left to V8's compiler, which is busy for a worker's first seconds. */
 const BYTES_TO_FILL_CORES = 24 * 2 ** 20;
-/** Many small files keep taking new paths, so V8's inlined code is thrown away before it has paid for its compiling. */
-const MANY_FILES = 20;
 /** Each thread holds a whole file, so memory grows with their number. */
 const MOST_THREADS_BY_DEFAULT = 8;
 
@@ -26,13 +26,14 @@ interface RunOptions {
 
 /** 0 if the main thread should do the work. */
 async function workersFor(jobs: readonly Job[], wanted: number | undefined): Promise<number> {
-  const bytes = jobs.reduce((sum, job) => sum + job.bytes, 0);
+  const bytes = totalBytes(jobs);
   const worthIt = Math.floor(bytes / BYTES_PER_THREAD);
   const staysHere = ({ path, settings }: Job): boolean =>
     path === STDIN || settings.ptxas === true || needsWholeProgram(settings);
   if (worthIt < 2 || jobs.some(staysHere)) return 0;
   const cores = (await import("node:os")).availableParallelism();
-  const usable = bytes / cores >= BYTES_TO_FILL_CORES ? cores : Math.max(1, cores - 1);
+  const isCompilerBusy = bytes / cores < BYTES_TO_FILL_CORES && wastedOn(jobs) === undefined;
+  const usable = isCompilerBusy ? Math.max(1, cores - 1) : cores;
   return Math.min(worthIt, wanted ?? Math.min(MOST_THREADS_BY_DEFAULT, usable));
 }
 
@@ -43,8 +44,14 @@ export async function runJobs(
 ): Promise<Outcome[]> {
   const threads = await workersFor(jobs, wanted);
   if (threads > 0) return (await import("./threads.js")).runInThreads(jobs, threads, showProgress);
+  const wasted = wastedOn(jobs);
+  await switchOptimization(wasted, false);
+  const outcomes = await runHere(jobs, showProgress);
+  await switchOptimization(wasted, true);
+  return outcomes;
+}
 
-  if (jobs.length >= MANY_FILES) (await import("node:v8")).setFlagsFromString("--no-turbo-inlining");
+async function runHere(jobs: readonly Job[], showProgress: (bytesDone: number) => void): Promise<Outcome[]> {
   const outcomes: Outcome[] = [];
   const kept: { checked: CheckedText; job: Job; jobIndex: number }[] = [];
   let done = 0;

@@ -8,7 +8,7 @@ import { applyLineMarkers } from "../document/line-markers.js";
 import { checkerOptions } from "../document/settings.js";
 import { bodiesOutside, type Shard } from "../document/shards.js";
 import { RULES } from "../rules.js";
-import { type Job, type Outcome, runJob } from "./check-file.js";
+import { type Job, type Outcome, runJob, totalBytes } from "./check-file.js";
 import { isPtxFile } from "./find-inputs.js";
 import { readDocument } from "./read-input.js";
 
@@ -45,7 +45,7 @@ function taskBytes({ job, shard }: Task): number {
 
 /** Largest first, so that the threads end together. Only a file above one thread's share is split. */
 export function planTasks(jobs: readonly Job[], threads: number): Task[] {
-  const fairShare = jobs.reduce((sum, job) => sum + job.bytes, 0) / threads;
+  const fairShare = totalBytes(jobs) / threads;
   const tasks = jobs.flatMap((job, jobIndex): Task[] => {
     const count = shardCount(job, fairShare, threads);
     return count === 1

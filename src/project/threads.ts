@@ -2,10 +2,12 @@ import { join } from "node:path";
 import { parentPort, Worker, workerData } from "node:worker_threads";
 import { UsageError } from "../diagnostics/usage-error.js";
 import type { Job, Outcome } from "./check-file.js";
+import { type Optimization, switchOptimization, wastedOn } from "./optimizer.js";
 import { joinResults, planTasks, runTask, type Task, type TaskResult } from "./tasks.js";
 
 const NEXT_TASK = 0;
 const BYTES_DONE = 1;
+const WORKERS_LOADING = 2;
 const PROGRESS_INTERVAL_MS = 200;
 /** Twice Node's default, so that most functions' trees die before a collection copies them. Only a worker can have it. */
 const YOUNG_GENERATION_MB = 96;
@@ -13,13 +15,15 @@ const YOUNG_GENERATION_MB = 96;
 interface Shared {
   readonly tasks: readonly Task[];
   readonly counters: BigInt64Array;
+  readonly wasted: Optimization | undefined;
 }
 
 type Message = readonly [taskIndex: number, result: TaskResult];
 
 /** A worker's whole life: it takes the next task until none is left. */
 export async function serve(): Promise<void> {
-  const { tasks, counters } = workerData as Shared;
+  const { tasks, counters, wasted } = workerData as Shared;
+  if (Atomics.sub(counters, WORKERS_LOADING, 1n) === 1n) await switchOptimization(wasted, false);
   const advance = (bytes: number): void => void Atomics.add(counters, BYTES_DONE, BigInt(Math.round(bytes)));
   for (;;) {
     const index = Number(Atomics.add(counters, NEXT_TASK, 1n));
@@ -44,13 +48,16 @@ export async function runInThreads(
   showProgress: (bytesDone: number) => void,
 ): Promise<Outcome[]> {
   const tasks = planTasks(jobs, threads);
-  const shared = { tasks, counters: new BigInt64Array(new SharedArrayBuffer(16)) };
+  const workerCount = Math.min(threads, tasks.length);
+  const counters = new BigInt64Array(new SharedArrayBuffer(3 * BigInt64Array.BYTES_PER_ELEMENT));
+  counters[WORKERS_LOADING] = BigInt(workerCount);
+  const shared: Shared = { tasks, counters, wasted: wastedOn(jobs) };
   const results = new Map<number, TaskResult>();
-  const tick = (): void => showProgress(Number(Atomics.load(shared.counters, BYTES_DONE)));
+  const tick = (): void => showProgress(Number(Atomics.load(counters, BYTES_DONE)));
   const timer = setInterval(tick, PROGRESS_INTERVAL_MS);
   const script = join(__dirname, "..", "bin", "worker.js");
   const options = { workerData: shared, resourceLimits: { maxYoungGenerationSizeMb: YOUNG_GENERATION_MB } };
-  const workers = Array.from({ length: Math.min(threads, tasks.length) }, () => new Worker(script, options));
+  const workers = Array.from({ length: workerCount }, () => new Worker(script, options));
   try {
     await new Promise<void>((resolve, reject) => {
       const deliver = ([index, result]: Message): void => {

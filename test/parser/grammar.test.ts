@@ -1,14 +1,12 @@
 import { describe, expect, it } from "vitest";
 import { parse } from "../../src/index.js";
-import { createLexer } from "../../src/lexer/token-reader.js";
 import { PtxParser } from "../../src/parser/ptx-parser.js";
 import { folderWith, ptxtool } from "../support/cli.js";
 import { brief, CLEAN, kernel } from "../support/ptx.js";
 
 describe("the grammar", () => {
   it("passes Chevrotain's own validation, which is off at run time", () => {
-    expect(() => new PtxParser(true)).not.toThrow();
-    expect(createLexer(true, true).lexerDefinitionErrors).toEqual([]);
+    expect(() => new PtxParser().analyse()).not.toThrow();
   });
 
   it.each([

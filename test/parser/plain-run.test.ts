@@ -1,13 +1,14 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, it } from "vitest";
+import { DECISION_TABLE } from "../../src/parser/decision-table.js";
 import { PtxParser } from "../../src/parser/ptx-parser.js";
 import { corpusFiles } from "../../tools/corpus.js";
 import { holds, mutations, SAMPLES, split, timeout, WORDS } from "../support/mutations.js";
 import { describeWithCorpus } from "../support/tools.js";
 
 const [quick, plain] = [true, false].map((takesShortCuts) =>
-  Object.assign(new PtxParser(), { takesShortCuts }),
+  Object.assign(new PtxParser(DECISION_TABLE), { takesShortCuts }),
 );
 
 function read(parser, text) {

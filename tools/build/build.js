@@ -4,6 +4,8 @@ import { rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { lazyCharacterTable, lazyChildProcess, precomputed } from "./plugins.js";
+import { buildSplit } from "./split.js";
 
 process.chdir(fileURLToPath(new URL("../..", import.meta.url)));
 const require = createRequire(import.meta.url);
@@ -19,41 +21,35 @@ const common = {
   // Large, and needed by one command each: these stay in node_modules.
   external: ["@vscode/tree-sitter-wasm", "vscode-languageserver", "vscode-languageserver-textdocument"],
   supported: { "dynamic-import": false },
+  plugins: [
+    precomputed("src/lexer/start-characters.ts"),
+    precomputed("src/parser/decision-table.ts"),
+    lazyCharacterTable,
+  ],
 };
 
-/** commander loads node:child_process, and with it the network modules, for a feature that ptxtool does not use. */
-const lazyChildProcess = {
-  name: "lazy-child-process",
-  setup(bundler) {
-    bundler.onResolve({ filter: /^node:child_process$/ }, ({ importer }) =>
-      importer.includes("commander") ? { path: "child_process", namespace: "lazy" } : undefined,
-    );
-    bundler.onLoad({ filter: /./, namespace: "lazy" }, () => ({
-      contents: 'module.exports = { spawn: (...args) => require("child_process").spawn(...args) };',
-    }));
-  },
+const command = {
+  ...common,
+  format: "cjs",
+  // bin/load.js calls this function, and reads the file as Latin-1.
+  banner: { js: '(function (module, require, __dirname) { "use strict";' },
+  footer: { js: "})" },
+  // The ES builds of some libraries make a `require` of their own from this.
+  define: { "import.meta.url": "__dirname" },
+  legalComments: "external",
+  minifyWhitespace: true,
+  plugins: [...common.plugins, lazyChildProcess],
 };
 
-rmSync("dist/cli.cache", { force: true });
+for (const name of ["core", "rest"]) rmSync(`dist/${name}.cache`, { force: true });
 await Promise.all([
-  build({
-    ...common,
-    entryPoints: ["src/cli/main.ts"],
-    outfile: "dist/cli.cjs",
-    format: "cjs",
-    // bin/load.js calls this function, and reads the file as Latin-1.
-    banner: { js: '(function (module, require, __dirname) { "use strict";' },
-    footer: { js: "})" },
-    // The ES builds of some libraries make a `require` of their own from this.
-    define: { "import.meta.url": "__dirname" },
-    legalComments: "external",
-    minifyWhitespace: true,
-    plugins: [lazyChildProcess],
-  }),
+  buildSplit(command, ["src/cli/main.ts", "src/cli/commands/check.ts"], "dist"),
   build({ ...common, entryPoints: ["src/index.ts"], outfile: "dist/index.js", format: "esm" }),
   build({ ...common, entryPoints: ["src/index.ts"], outfile: "dist/index.cjs", format: "cjs" }),
 ]);
-node("tools/build/code-cache.cjs");
+const warmUp = (name, ...files) => node("tools/build/code-cache.cjs", name, "check", "--no-config", ...files);
+warmUp("core", "tools/build/warm-up.ptx", "docs/samples/widen.ptx");
+warmUp("rest", "tools/build/warm-up.cu");
 if (!process.argv.includes("--no-types")) {
   node(require.resolve("typescript/bin/tsc"), "--project", "tools/build/tsconfig.types.json");
 }

@@ -1,9 +1,10 @@
-// Checks some files once, so that the saved cache holds the code that a real check runs.
+// `node code-cache.cjs <bundle> <arguments>` runs the command once, so that the saved cache holds what that run needs.
 const { writeFileSync } = require("node:fs");
-const { CODE_CACHE, load } = require("../../bin/load.js");
+const { bundles, main } = require("../../bin/load.js");
 
-const bundle = load();
-bundle.exports.run(["check", "--no-config", "tools/build/warm-up.ptx", "docs/samples/widen.ptx"]).then(() => {
-  writeFileSync(CODE_CACHE, bundle.script.createCachedData());
+const [name, ...args] = process.argv.slice(2);
+main.run(args).then(() => {
+  const { script, cachePath } = bundles.get(name);
+  writeFileSync(cachePath, script.createCachedData());
   process.exitCode = 0;
 });

@@ -4,6 +4,7 @@ import type { Expression } from "../../ast/expressions.js";
 import { type Instruction, opcodeSpan } from "../../ast/statements.js";
 import { clipped } from "../../diagnostics/wording.js";
 import type { AddressShape, OperandShape, VectorShape } from "../../isa-tables/shapes.js";
+import { evaluate } from "../../isa-tables/modifiers.js";
 import type { Variant } from "../../isa-tables/variant.js";
 import { since } from "../../targets/gates.js";
 import { KERNEL_ADDRESS } from "../../targets/limits.js";
@@ -171,7 +172,7 @@ export function checkAddressing(
     const fault = addressFault(shape, value, variant, module);
     if (fault)
       return module.report(operandKind, operand, `${node.opcode} ${fault[0]}`, {
-        help: shape.help ?? fault[1],
+        help: evaluate(shape.help, variant.modifiers) ?? fault[1],
       });
 
     const base =

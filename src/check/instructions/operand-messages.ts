@@ -9,6 +9,7 @@ import { anyOfList, clipped, counted, dotted } from "../../diagnostics/wording.j
 import { describeRegisters, describeShape, describeValues } from "../../isa-tables/describe.js";
 import type { OperandShape, ScalarShape } from "../../isa-tables/shapes.js";
 import { type PtxType, typesIn } from "../../isa-tables/types.js";
+import { evaluate } from "../../isa-tables/modifiers.js";
 import type { Variant } from "../../isa-tables/variant.js";
 import type { ModuleContext } from "../context.js";
 import * as rules from "../rules/instruction-rules.js";
@@ -305,7 +306,10 @@ export function reportOperands(
   const subject = { ...mismatch, opcode: node.opcode, operand, text: clipped(module.source.slice(part)) };
   const { rule, message, help } = explain(subject, alternatives);
   module.report(rule, part, message, {
-    help: exchangeHelp(best.variant, best.misses, values) ?? mismatch.shape.help ?? help,
+    help:
+      exchangeHelp(best.variant, best.misses, values) ??
+      evaluate(mismatch.shape.help, best.variant.modifiers) ??
+      help,
     notes: declarationNotes(mismatch.value),
   });
 }

@@ -28,7 +28,7 @@ async function run(args: readonly string[]): Promise<void> {
   const progress = progressFor(options.verbose);
   const host: BuildHost = {
     read: readInput,
-    checkerIdentity: [manifest.version, stampOf(join(__dirname, "cli.cjs")), [...rules.values()]],
+    checkerIdentity: [manifest.version, stampOf(join(__dirname, "core.cjs")), [...rules.values()]],
     loadChecker: async () => (await import("./build/checker.js")).checkerFor(rules),
     onStart: progress.show,
   };

@@ -4,7 +4,7 @@ import { type FileReport, summarize } from "../../diagnostics/diagnostic.js";
 import { UsageError } from "../../diagnostics/usage-error.js";
 import { counted } from "../../diagnostics/wording.js";
 import { mergeSettings } from "../../document/settings.js";
-import type { Job, Outcome } from "../../project/check-file.js";
+import { type Job, type Outcome, totalBytes } from "../../project/check-file.js";
 import { type Config, ConfigFinder } from "../../project/config.js";
 import { findInputs } from "../../project/find-inputs.js";
 import { inputName } from "../../project/read-input.js";
@@ -86,7 +86,7 @@ async function defaultInputs(configs: ConfigFinder): Promise<string[]> {
 }
 
 async function runWithProgress(jobs: readonly Job[], threads: number | undefined): Promise<Outcome[]> {
-  const total = jobs.reduce((sum, job) => sum + job.bytes, 0);
+  const total = totalBytes(jobs);
   if (total < BYTES_WORTH_PROGRESS) return runJobs(jobs, { threads });
   const line = await (await import("../progress-line.js")).progressLine();
   const describe = (done: number): string =>

@@ -1,5 +1,6 @@
 /** A fragment is one thread's share of a matrix, in registers. Its length follows from the shape and the type. */
 import { anyOfList, counted } from "../../diagnostics/wording.js";
+import { memoize } from "../memoize.js";
 import {
   by,
   type Dynamic,
@@ -36,9 +37,14 @@ export interface Layout {
   readonly threads: (modifiers: Modifiers) => number;
 }
 
+const dimensionsOf = memoize((shape: string) => {
+  const [m = 0, n = 0, k = 0] = shape.match(/\d+/g)?.map(Number) ?? [];
+  return { m, n, k };
+});
+
 /** Rows and columns as they are stored: a sparse A keeps half of its columns. */
 export function extent(matrix: Matrix, { shape = "", sp }: Modifiers): [rows: number, columns: number] {
-  const [m = 0, n = 0, k = 0] = shape.match(/\d+/g)?.map(Number) ?? [];
+  const { m, n, k } = dimensionsOf(shape);
   if (matrix === "A") return [m, sp === undefined ? k : k / 2];
   return matrix === "B" ? [k, n] : [m, n];
 }

@@ -1,3 +1,4 @@
+import { memoize } from "../memoize.js";
 import {
   arch,
   by,
@@ -50,6 +51,8 @@ function shapes(k: number, integers: boolean): string {
     .join(" ");
 }
 
+const anyShape = memoize<void, string>(() => [8, 16, 32, 64, 256].map((k) => shapes(k, false)).join(" "));
+
 const RESULT = { matrix: "D", typeSlot: "dtype", threads: warpgroup } as const;
 
 const accumulator = vec(
@@ -88,7 +91,6 @@ function product(sparse: boolean, syntax: string, { k, inputs, dtype, a, ...spec
   const depth = sparse ? 2 * k : k;
   const integers = dtype === "s32";
   const widths = integers ? "8, 24 or a multiple of 16" : "a multiple of 8";
-  const anyShape = [8, 16, 32, 64, 256].map((other) => shapes(other, false)).join(" ");
   // `.sp` moves like any other modifier, so it is not part of the mnemonic.
   return wgmmaForm("wgmma.mma_async", `${sparse ? ".sp" : ""}.sync{.aligned}.$shape${syntax}`, {
     ...spec,
@@ -102,7 +104,7 @@ function product(sparse: boolean, syntax: string, { k, inputs, dtype, a, ...spec
       ...spec.operands,
     },
     gates: { sp: since("8.2") },
-    hints: { [anyShape]: `with these types the shape is .m64nNk${depth}, where N is ${widths}, up to 256` },
+    hints: { [anyShape()]: `with these types the shape is .m64nNk${depth}, where N is ${widths}, up to 256` },
     effect: "wgmma",
   });
 }
