@@ -7,6 +7,8 @@ export interface IntegerConstant {
   /** Within the range of `.u64` if `unsigned`, else of `.s64`. */
   readonly value: bigint;
   readonly unsigned: boolean;
+  /** It stands for a constant of inline PTX whose value is not in sight, and so is in any range. */
+  readonly isGuess?: true;
 }
 
 export interface FloatConstant {

@@ -14,7 +14,7 @@ export class NameRange {
     readonly prefix: string,
     readonly count: number,
     readonly declared: Span,
-    private readonly create: (name: string) => PtxSymbol,
+    private readonly create: (name: string, index: number) => PtxSymbol,
   ) {}
 
   get isUsed(): boolean {
@@ -23,7 +23,7 @@ export class NameRange {
 
   member(index: number, name: string): PtxSymbol {
     this.members ??= this.count <= LARGEST_FLAT_RANGE ? new Array<PtxSymbol | undefined>(this.count) : [];
-    return (this.members[index] ??= this.create(name));
+    return (this.members[index] ??= this.create(name, index));
   }
 }
 

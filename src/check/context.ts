@@ -30,6 +30,8 @@ export interface ModuleOptions {
   readonly assume?: { readonly version?: Version; readonly target?: Target } | undefined;
   /** Names for which this holds need no declaration, and fit any operand. */
   readonly isDeclaredElsewhere?: ((name: string) => boolean) | undefined;
+  /** The offsets of literals whose values are made up. */
+  readonly guesses?: readonly number[];
 }
 
 /** All that is known of the module while it is checked. */
@@ -38,6 +40,7 @@ export class ModuleContext implements ModuleView {
   readonly scope = new Scope();
   readonly archs: readonly Target[];
   readonly toolkit: Toolkit | undefined;
+  readonly guesses: readonly number[] | undefined;
   readonly list: FindingList;
   readonly report: Report;
   readonly gates: GateKeeper;
@@ -63,6 +66,7 @@ export class ModuleContext implements ModuleView {
     };
     this.archs = options.archs ?? [];
     this.toolkit = options.toolkit;
+    this.guesses = options.guesses;
     this.list = new FindingList(options.isOn);
     this.report = this.list.report;
     this.gates = new GateKeeper(this);

@@ -50,6 +50,7 @@ function overflow(
 /** The limits on static shared, constant and parameter space. */
 export class MemoryLimits {
   private constantBytes = 0;
+  private hasShared = false;
   private constantOverflow: Variable | undefined;
   private readonly sharedUses = new Map<FunctionSymbol, SharedUse>();
 
@@ -67,8 +68,10 @@ export class MemoryLimits {
 
   addFunction({ symbol, variables, uses }: FunctionModel): void {
     const used = [...uses.keys()];
+    const shared = [...variables, ...used].filter(isStaticShared);
+    this.hasShared ||= shared.length > 0;
     this.sharedUses.set(symbol, {
-      variables: [...variables, ...used].filter(isStaticShared),
+      variables: shared,
       callees: used.filter((other) => other.kind === "function" && !other.isKernel) as FunctionSymbol[],
     });
     if (symbol.isKernel) this.checkParameters(symbol);
@@ -81,6 +84,7 @@ export class MemoryLimits {
         help: "move large tables to .global, and read them with ld.global.nc",
       });
     }
+    if (!this.hasShared) return;
     const { archs, header, toolkit } = this.module;
     const builds = archs.length > 0 ? archs : header.target ? [header.target] : [];
     const limit = Math.min(...builds.map((arch) => staticSharedLimit(arch, toolkit)));

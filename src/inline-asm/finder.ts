@@ -87,6 +87,7 @@ export class StatementFinder {
 
   /** The indices of the passage's `asm` keywords that no translation had. */
   unseenIn(passage: Passage): number[] {
+    if (!passage.text.includes("asm")) return [];
     const offsets = [...passage.text.matchAll(EACH_KEYWORD)].map(({ index }) => passage.span.start + index);
     if (offsets.every((offset) => this.seenOffsets.has(offset))) return [];
     const unseen: number[] = [];
@@ -112,10 +113,12 @@ export class StatementFinder {
 
   private recall(id: string, code: Code, { from, to }: Stretch): Statement | undefined {
     const known = this.checked.get(id);
-    const isSame =
-      known?.tokens.length === to - from &&
-      known.tokens.every(({ text }, at) => text === code.text(from + at));
-    return isSame ? known.statement : undefined;
+    if (known?.tokens.length !== to - from) return undefined;
+    for (let at = from; at < to; at++) {
+      const token = known.tokens[at - from] as Token;
+      if (token !== code.tokens[at] && token.text !== code.text(at)) return undefined;
+    }
+    return known.statement;
   }
 
   private note(id: string, state: State): void {

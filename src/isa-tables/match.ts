@@ -1,6 +1,7 @@
 import { entriesOf, rootOf } from "./catalog.js";
 import { brokenSlot, type Constraint } from "./constraints.js";
 import type { Form, Slot } from "./form.js";
+import { memoize } from "./memoize.js";
 import { kindOf, type Modifiers, words } from "./modifiers.js";
 import { type Variant, variantsOf } from "./variant.js";
 
@@ -18,14 +19,6 @@ export const MOST_MODIFIERS = 24;
 
 export function faultCount(fit: Fit): number {
   return fit.leftOver.length + fit.missing.length + fit.broken.length;
-}
-
-/** The words after the form's mnemonic, if the opcode starts with it. */
-function modifierWords(form: Form, opcode: string): string[] | undefined {
-  if (opcode === form.mnemonic) return [];
-  return opcode.startsWith(`${form.mnemonic}.`)
-    ? opcode.slice(form.mnemonic.length + 1).split(".")
-    : undefined;
 }
 
 function judge(form: Form, modifiers: Modifiers, leftOver: readonly string[]): Fit {
@@ -95,20 +88,29 @@ function hasSlotFor({ slots }: Form, word: string): boolean {
   return false;
 }
 
-function variantsFor(form: Form, opcode: string): Variant[] {
-  const written = modifierWords(form, opcode);
+const dottedWords = memoize((name: string): readonly string[] => name.split("."));
+
+function exactFit(form: Form, written: readonly string[]): Fit | undefined {
+  const mnemonic = dottedWords(form.mnemonic);
+  for (let at = 0; at < mnemonic.length; at++) if (written[at] !== mnemonic[at]) return undefined;
   // Most forms fail on a word that they do not have, which needs no search.
-  const fit = written?.every((word) => hasSlotFor(form, word)) && fitForm(form, written, 0);
-  return fit && faultCount(fit) === 0 ? variantsOf(form, fit.modifiers) : [];
+  for (let at = mnemonic.length; at < written.length; at++)
+    if (!hasSlotFor(form, written[at] as string)) return undefined;
+  const fit = fitForm(form, written.slice(mnemonic.length), 0);
+  return fit && faultCount(fit) === 0 ? fit : undefined;
 }
 
 /** Every variant that the opcode's modifiers allow. Its operands then decide between them. */
 export function matchOpcode(opcode: string): Variant[] {
-  const variants: Variant[] = [];
+  const written = opcode.split(".");
+  let variants: Variant[] = [];
+  const tryForm = (form: Form): void => {
+    const fit = exactFit(form, written);
+    if (fit) variants = variants.concat(variantsOf(form, fit.modifiers));
+  };
   entriesOf(rootOf(opcode)).forEach((entry) => {
     // This spares building the forms of the other entries.
-    if (entry.name.split(".").every((word) => opcode.includes(word)))
-      entry.forms().forEach((form) => variants.push(...variantsFor(form, opcode)));
+    if (dottedWords(entry.name).every((word) => opcode.includes(word))) entry.forms().forEach(tryForm);
   });
   return variants;
 }

@@ -204,6 +204,26 @@ interface VectorSettings extends ShapeTraits, Pick<VectorShape, "bracesOnly" | "
   layered: boolean;
 }
 
+function vectorShape(
+  count: number,
+  element: ScalarShape,
+  layer: ScalarShape | undefined,
+  { bracesOnly, positions, gate, feature, undocumented, help }: Partial<VectorSettings>,
+): VectorShape {
+  return {
+    kind: "vector",
+    count,
+    element,
+    layer,
+    bracesOnly,
+    positions,
+    gate,
+    feature,
+    undocumented,
+    help,
+  } satisfies VectorShape & Record<keyof VectorShape, unknown>;
+}
+
 /** `{a, b, ...}`, or a vector register of that length. */
 export function vec(
   count: Dynamic<number>,
@@ -211,11 +231,10 @@ export function vec(
   options: Options<VectorSettings> = {},
 ): Operand {
   return (modifiers) => {
-    const { layered, ...traits } = settle<VectorSettings>(options, modifiers);
-    const [layer] = layered === true ? val("u32")(modifiers) : [];
+    const settings = settle<VectorSettings>(options, modifiers);
+    const layer = settings.layered === true ? val("u32")(modifiers)[0] : undefined;
     return element(modifiers).map(
-      (shape) =>
-        shape && { kind: "vector", count: evaluate(count, modifiers), element: shape, layer, ...traits },
+      (shape) => shape && vectorShape(evaluate(count, modifiers), shape, layer, settings),
     );
   };
 }
@@ -246,9 +265,11 @@ function addressShape(
   spaceWord: string | undefined,
   access: Access,
   settings: Partial<AddressSettings>,
+  items: readonly OperandShape[],
+  handle?: ScalarShape,
 ): AddressShape {
   const space = (/^[a-z]+/.exec(spaceWord ?? "")?.[0] ?? "generic") as AddressSpace;
-  const { variables, only, ...traits } = settings;
+  const { variables, only, bytes } = settings;
   return {
     kind: "address",
     space,
@@ -257,11 +278,20 @@ function addressShape(
     writes: access === "write" || access === "both",
     variables: words(variables ?? (space === "generic" ? "global shared local" : space)),
     registers: only === undefined ? undefined : maskNamed(only),
-    absolute: space === "local",
-    align: typeof traits.bytes === "number" ? traits.bytes : undefined,
-    items: [],
-    ...traits,
-  };
+    absolute: settings.absolute ?? space === "local",
+    bytes,
+    align: settings.align ?? (typeof bytes === "number" ? bytes : undefined),
+    holds: settings.holds,
+    noOffset: settings.noOffset,
+    suffix: settings.suffix,
+    items,
+    handle,
+    textureMode: undefined,
+    gate: settings.gate,
+    feature: settings.feature,
+    undocumented: settings.undocumented,
+    help: settings.help,
+  } satisfies AddressShape & Record<keyof AddressShape, unknown>;
 }
 
 function itemLists(items: readonly Operand[], modifiers: Modifiers): OperandShape[][] {
@@ -281,12 +311,10 @@ export function mem(
   ...items: Operand[]
 ): Operand<AddressShape> {
   return (modifiers) => {
-    const shape = addressShape(
-      evaluate(space, modifiers),
-      access,
-      settle<AddressSettings>(options, modifiers),
+    const settings = settle<AddressSettings>(options, modifiers);
+    return itemLists(items, modifiers).map((list) =>
+      addressShape(evaluate(space, modifiers), access, settings, list),
     );
-    return itemLists(items, modifiers).map((list) => ({ ...shape, items: list }));
   };
 }
 
@@ -298,11 +326,7 @@ export function handle(
 ): Operand<AddressShape> {
   return (modifiers) =>
     first(modifiers).flatMap((shape) =>
-      itemLists(items, modifiers).map((list) => ({
-        ...addressShape("global", access, {}),
-        handle: shape,
-        items: list,
-      })),
+      itemLists(items, modifiers).map((list) => addressShape("global", access, {}, list, shape)),
     );
 }
 

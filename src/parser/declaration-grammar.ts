@@ -19,7 +19,7 @@ export function stringWord({ image, startOffset: start }: IToken): Ast.Word {
   return { start, end: start + image.length, text: image.slice(1, -1) };
 }
 
-type FunctionHeader = Omit<Ast.FunctionDeclaration, "body" | "linkage">;
+type FunctionHeader = Omit<Ast.FunctionDeclaration, "kind" | "start" | "end" | "body" | "linkage">;
 
 /** Variables, parameters and the headers of functions. */
 export abstract class DeclarationGrammar extends ExpressionGrammar {
@@ -235,15 +235,8 @@ export abstract class DeclarationGrammar extends ExpressionGrammar {
           help: "drop the ( )",
         });
     });
-    const signature = this.SUBRULE(this.signature);
-    return {
-      kind: "function",
-      start: keyword.start,
-      end: this.consumedEnd,
-      keyword,
-      attributes,
-      ...signature,
-    };
+    const { name, results, parameters, directives } = this.SUBRULE(this.signature);
+    return { keyword, attributes, name, results, parameters, directives };
   });
 
   /** Takes the `;` and returns the end of the statement. One that is missing at a line's end is only reported. */

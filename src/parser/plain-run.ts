@@ -1,7 +1,7 @@
 import type { Expression, NameExpression } from "../ast/expressions.js";
 import type { Guard, Instruction, Statement } from "../ast/statements.js";
 import { binaryNode } from "./binary-node.js";
-import { pooledWord } from "./word-pool.js";
+import { pooledWord } from "../lexer/word-pool.js";
 
 const code = (character: string): number => character.charCodeAt(0);
 const [TAB, NEWLINE, RETURN, SPACE] = [9, 10, 13, 32];

@@ -123,7 +123,21 @@ export abstract class StatementGrammar extends DebugGrammar {
             const body = this.OPTION2(() => this.SUBRULE(this.block));
             // ptxas takes a prototype without its ';'.
             this.OPTION3({ GATE: () => body === undefined, DEF: () => this.CONSUME(Token.Semicolon) });
-            return { ...header, start, end: this.consumedEnd, linkage, body };
+            const { keyword, attributes, name, results, parameters, directives } = header;
+            const end = this.consumedEnd;
+            return {
+              kind: "function",
+              start,
+              end,
+              keyword,
+              attributes,
+              name,
+              results,
+              parameters,
+              directives,
+              linkage,
+              body,
+            };
           },
         },
       ],

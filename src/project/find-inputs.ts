@@ -34,6 +34,12 @@ async function expandGlob(pattern: string): Promise<string[]> {
   return (await glob(pattern, options)).sort();
 }
 
+function hasInlinePtx(path: string): boolean {
+  const bytes = readInput(path);
+  // Most sources lack the word, and need no decoding. Only UTF-16, which has zeros, could hide it.
+  return (bytes.includes("asm") || bytes.includes(0)) && holdsInlinePtx(decode(bytes).text);
+}
+
 class InputFinder implements Inputs {
   readonly files: InputFile[] = [];
   readonly problems: UsageError[] = [];
@@ -86,8 +92,7 @@ class InputFinder implements Inputs {
     const stats = wanted ? this.attempt(path, () => statSync(path)) : statQuietly(path);
     if (stats?.isDirectory()) return this.walk(path);
     if (stats === undefined || !wanted || !(named || stats.isFile())) return;
-    if (!named && isCppFile(path) && !this.attempt(path, () => holdsInlinePtx(decode(readInput(path)).text)))
-      return;
+    if (!named && isCppFile(path) && !this.attempt(path, () => hasInlinePtx(path))) return;
     if (!named && isCppFile(path) && !this.withCpp) return;
     this.matches++;
     if (this.isNew(stats.isFile() ? realpathSync.native(path) : path))

@@ -7,7 +7,7 @@ import {
   runJob,
   totalBytes,
 } from "./check-file.js";
-import { switchOptimization, wastedOn } from "./optimizer.js";
+import { effortFor, limitEffort, restoreCaches } from "./optimizer.js";
 import { STDIN } from "./read-input.js";
 import { withProgress } from "./tasks.js";
 
@@ -32,7 +32,7 @@ async function workersFor(jobs: readonly Job[], wanted: number | undefined): Pro
     path === STDIN || settings.ptxas === true || needsWholeProgram(settings);
   if (worthIt < 2 || jobs.some(staysHere)) return 0;
   const cores = (await import("node:os")).availableParallelism();
-  const isCompilerBusy = bytes / cores < BYTES_TO_FILL_CORES && wastedOn(jobs) === undefined;
+  const isCompilerBusy = bytes / cores < BYTES_TO_FILL_CORES && effortFor(jobs) === "full";
   const usable = isCompilerBusy ? Math.max(1, cores - 1) : cores;
   return Math.min(worthIt, wanted ?? Math.min(MOST_THREADS_BY_DEFAULT, usable));
 }
@@ -44,10 +44,10 @@ export async function runJobs(
 ): Promise<Outcome[]> {
   const threads = await workersFor(jobs, wanted);
   if (threads > 0) return (await import("./threads.js")).runInThreads(jobs, threads, showProgress);
-  const wasted = wastedOn(jobs);
-  await switchOptimization(wasted, false);
+  const effort = effortFor(jobs);
+  await limitEffort(effort);
   const outcomes = await runHere(jobs, showProgress);
-  await switchOptimization(wasted, true);
+  await restoreCaches(effort);
   return outcomes;
 }
 

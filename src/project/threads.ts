@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { parentPort, Worker, workerData } from "node:worker_threads";
 import { UsageError } from "../diagnostics/usage-error.js";
 import type { Job, Outcome } from "./check-file.js";
-import { type Optimization, switchOptimization, wastedOn } from "./optimizer.js";
+import { type Effort, effortFor, limitEffort } from "./optimizer.js";
 import { joinResults, planTasks, runTask, type Task, type TaskResult } from "./tasks.js";
 
 const NEXT_TASK = 0;
@@ -15,15 +15,15 @@ const YOUNG_GENERATION_MB = 96;
 interface Shared {
   readonly tasks: readonly Task[];
   readonly counters: BigInt64Array;
-  readonly wasted: Optimization | undefined;
+  readonly effort: Effort;
 }
 
 type Message = readonly [taskIndex: number, result: TaskResult];
 
 /** A worker's whole life: it takes the next task until none is left. */
 export async function serve(): Promise<void> {
-  const { tasks, counters, wasted } = workerData as Shared;
-  if (Atomics.sub(counters, WORKERS_LOADING, 1n) === 1n) await switchOptimization(wasted, false);
+  const { tasks, counters, effort } = workerData as Shared;
+  if (Atomics.sub(counters, WORKERS_LOADING, 1n) === 1n) await limitEffort(effort);
   const advance = (bytes: number): void => void Atomics.add(counters, BYTES_DONE, BigInt(Math.round(bytes)));
   for (;;) {
     const index = Number(Atomics.add(counters, NEXT_TASK, 1n));
@@ -51,7 +51,7 @@ export async function runInThreads(
   const workerCount = Math.min(threads, tasks.length);
   const counters = new BigInt64Array(new SharedArrayBuffer(3 * BigInt64Array.BYTES_PER_ELEMENT));
   counters[WORKERS_LOADING] = BigInt(workerCount);
-  const shared: Shared = { tasks, counters, wasted: wastedOn(jobs) };
+  const shared: Shared = { tasks, counters, effort: effortFor(jobs) };
   const results = new Map<number, TaskResult>();
   const tick = (): void => showProgress(Number(Atomics.load(counters, BYTES_DONE)));
   const timer = setInterval(tick, PROGRESS_INTERVAL_MS);

@@ -37,7 +37,9 @@ const command = {
   // The ES builds of some libraries make a `require` of their own from this.
   define: { "import.meta.url": "__dirname" },
   legalComments: "external",
+  // Names stay, for profiles and PTXTOOL_DEBUG.
   minifyWhitespace: true,
+  minifySyntax: true,
   plugins: [...common.plugins, lazyChildProcess],
 };
 

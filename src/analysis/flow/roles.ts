@@ -10,7 +10,7 @@ export interface Placed<Shape> {
   readonly shape: Shape;
 }
 
-/** What the rules read of an address operand. The tables' shapes have many layouts, which V8 reads slowly. */
+/** What the rules read of an address operand. */
 export type AddressRole = Pick<
   AddressShape,
   "space" | "spaceWord" | "reads" | "writes" | "bytes" | "align" | "holds"
@@ -45,7 +45,7 @@ export interface Roles {
   readonly acts: boolean;
 }
 
-const SPACE_WORD = /^(global|shared|local|const|param)(::|$)/;
+const SPACE_WORD = /(?:^| )(global|shared|local|const|param)(?:::| |$)/;
 const known = new WeakMap<Variant, Roles>();
 
 export function rolesOf(variant: Variant): Roles {
@@ -60,10 +60,6 @@ function useOf(shape: OperandShape): number {
   return shape.kind === "pair" ? useOf(shape.first) : READ;
 }
 
-function addressRole({ space, spaceWord, reads, writes, bytes, align, holds }: AddressShape): AddressRole {
-  return { space, spaceWord, reads, writes, bytes, align, holds };
-}
-
 function workOut(variant: Variant): Roles {
   const { effect, form, modifiers, operands } = variant;
   const words = new Set(form.mnemonic.split("."));
@@ -72,8 +68,7 @@ function workOut(variant: Variant): Roles {
   const descriptors: Placed<ScalarShape>[] = [];
   const ranged: Placed<ScalarShape>[] = [];
   operands.forEach((shape, position) => {
-    if (shape.kind === "address" && shape.handle === undefined)
-      addresses.push({ position, shape: addressRole(shape) });
+    if (shape.kind === "address" && shape.handle === undefined) addresses.push({ position, shape });
     const scalar = shape.kind === "vector" ? shape.element : shape;
     if (scalar.kind !== "scalar") return;
     if (scalar.descriptor) descriptors.push({ position, shape: scalar });
@@ -85,7 +80,7 @@ function workOut(variant: Variant): Roles {
     variant,
     effect,
     words,
-    space: [...words].map((word) => SPACE_WORD.exec(word)?.[1] as StateSpace | undefined).find(Boolean),
+    space: SPACE_WORD.exec([...words].join(" "))?.[1] as StateSpace | undefined,
     arithmetic: arithmeticOf(variant, words),
     uses,
     addresses,

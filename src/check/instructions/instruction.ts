@@ -8,6 +8,7 @@ import { clipped } from "../../diagnostics/wording.js";
 import { matchOpcode } from "../../isa-tables/match.js";
 import type { OperandShape } from "../../isa-tables/shapes.js";
 import type { Variant } from "../../isa-tables/variant.js";
+import { detached } from "../../lexer/word-pool.js";
 import type { BodyPlace, ModuleContext } from "../context.js";
 import { invalidModifier, operandRange, operandType, undocumentedForm } from "../rules/instruction-rules.js";
 import { checkAddressing, checkConversionWidth } from "./addressing.js";
@@ -29,6 +30,7 @@ export interface KnownOpcode {
 }
 
 const NO_VALUES: readonly Value[] = [];
+const RANKS = [0, 1, 2, 3];
 const MOST_OPCODES_KEPT = 20_000;
 const variantsByOpcode = new Map<string, readonly Variant[]>();
 
@@ -37,13 +39,13 @@ function learnOpcode(opcode: string, module: ModuleContext): KnownOpcode {
   if (all === undefined) {
     if (variantsByOpcode.size >= MOST_OPCODES_KEPT) variantsByOpcode.clear();
     all = matchOpcode(opcode);
-    // The key is copied: as a substring it would keep this file's text alive.
-    variantsByOpcode.set([...opcode].join(""), all);
+    variantsByOpcode.set(detached(opcode), all);
   }
   const rank = (variant: Variant): number =>
     (module.gates.allows(variant.features) ? 0 : 2) + (variant.undocumented ? 1 : 0);
-  const ranked = all.length > 1 ? all.map((variant) => ({ variant, rank: rank(variant) })) : undefined;
-  const variants = ranked?.sort((a, b) => a.rank - b.rank).map(({ variant }) => variant) ?? all;
+  const ranks = all.length > 1 ? all.map(rank) : [];
+  const isInOrder = ranks.every((own, at) => at === 0 || own >= (ranks[at - 1] as number));
+  const variants = isInOrder ? all : RANKS.flatMap((wanted) => all.filter((_, at) => ranks[at] === wanted));
   const known = {
     variants,
     cleared: variants.map(() => false),

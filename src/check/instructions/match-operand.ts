@@ -76,7 +76,7 @@ function matchScalar(shape: ScalarShape, value: Value): Mismatch | undefined {
     case "integer":
       if (!shape.literals.includes("integer"))
         return miss(shape.literals.length > 0 ? "type" : "kind", shape, value);
-      return shape.values === undefined || contains(shape.values, value.value)
+      return shape.values === undefined || contains(shape.values, value.value) || value.isGuess
         ? undefined
         : miss("range", shape, value);
     case "float":

@@ -183,5 +183,7 @@ function resolveCompound(node: Expression, place: BodyPlace): Value {
 /** Looks up an operand's names and evaluates its constants. What fails is reported, and becomes unknown. */
 export function resolveOperand(node: Expression, place: BodyPlace): Value {
   if (node.kind === "name") return resolveName(node, place);
-  return (node.kind === "integer" ? integerLiteral(node.text) : undefined) ?? resolveCompound(node, place);
+  const literal = node.kind === "integer" ? integerLiteral(node.text) : undefined;
+  if (literal === undefined) return resolveCompound(node, place);
+  return place.module.guesses?.includes(node.start) ? { ...literal, isGuess: true } : literal;
 }

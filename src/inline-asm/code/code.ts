@@ -29,12 +29,13 @@ export class Code {
     for (let at = 0; at < tokens.length; at++) {
       const { kind, text } = tokens[at] as Token;
       if (kind === "name" && isAsmKeyword(text)) this.asmKeywords.push(at);
-      if (kind !== "mark") continue;
+      if (kind !== "mark" || text === ",") continue;
       if (text === "(" || text === "[" || text === "{") {
         closers[at] = tokens.length;
         open.push(at);
       } else if (text === ")" || text === "]") {
-        if (open.length > 0 && this.text(open.at(-1) ?? 0) !== "{") closers[open.pop() ?? 0] = at;
+        const opener = open[open.length - 1];
+        if (opener !== undefined && (tokens[opener] as Token).text !== "{") closers[open.pop() ?? 0] = at;
       } else if (text === "}") {
         // A brace also ends what was left open inside it, so that one slip spoils one function at most.
         for (let opener = open.pop(); opener !== undefined; opener = open.pop()) {
@@ -46,11 +47,12 @@ export class Code {
   }
 
   text(at: number): string {
-    return this.tokens[at]?.text ?? "";
+    // Reading outside an array would make V8 give up its quick code for all later reads.
+    return at >= 0 && at < this.tokens.length ? (this.tokens[at] as Token).text : "";
   }
 
   isName(at: number): boolean {
-    return this.tokens[at]?.kind === "name";
+    return at >= 0 && at < this.tokens.length && (this.tokens[at] as Token).kind === "name";
   }
 
   /** The index after a token, or after the whole group if it opens one. */
@@ -80,7 +82,8 @@ export class Code {
     const pieces: Stretch[] = [];
     let start = from;
     for (let at = from; at < to; at = this.after(at)) {
-      if (!separators.includes(this.text(at))) continue;
+      const token = this.tokens[at];
+      if (token?.kind !== "mark" || !separators.includes(token.text)) continue;
       pieces.push({ from: start, to: at });
       start = at + 1;
     }
@@ -97,8 +100,11 @@ export class Code {
     return false;
   }
 
-  isDoubtful(stretch: Stretch): boolean {
-    return this.some(stretch, (token) => token.place.isDoubtful);
+  isDoubtful({ from, to }: Stretch): boolean {
+    const { tokens } = this;
+    for (let at = from; at < to && at < tokens.length; at++)
+      if ((tokens[at] as Token).place.isDoubtful) return true;
+    return false;
   }
 
   /** Of tokens that come from different places, the first one's. */

@@ -22,6 +22,8 @@ interface Variable extends CppType {
   /** The index at which its scope ends. */
   readonly end: number;
   readonly mayBeConstant: boolean;
+  /** The one before it of the same name. */
+  readonly earlier: Variable | undefined;
 }
 
 /** What is known of an operand's expression. */
@@ -52,6 +54,8 @@ const QUALIFIERS = new Set(["const", "constexpr", "volatile", "__restrict__", "_
 const BEFORE_AN_EXPRESSION = new Set(["return", "else", "case", "goto", "do", "sizeof"]);
 const AFTER_A_DECLARATOR = new Set([",", ")", ";", "=", "[", "{", "(", ":"]);
 
+const NO_WORDS: readonly string[] = [];
+
 interface WrittenType extends CppType {
   readonly isConst: boolean;
   /** The index of its first token. */
@@ -66,7 +70,7 @@ function scalarNamed(words: readonly string[]): Scalar | undefined {
 
 /** Reads the type that ends before `end`, backwards. */
 function typeBefore(code: Code, end: number): WrittenType | undefined {
-  const words: string[] = [];
+  let words = NO_WORDS;
   let pointers = 0;
   let isConst = false;
   let at = end - 1;
@@ -75,9 +79,9 @@ function typeBefore(code: Code, end: number): WrittenType | undefined {
     if (QUALIFIERS.has(text)) isConst ||= text.startsWith("const");
     else if (words.length > 0 && !(TYPE_WORDS.has(text) && TYPE_WORDS.has(words[0] ?? ""))) break;
     else if (text === "*") pointers++;
-    else if (text === ">" || text === ">>" || text === "...") words.push(text);
+    else if (text === ">" || text === ">>" || text === "...") words = [text];
     else if (code.isName(at) && !BEFORE_AN_EXPRESSION.has(text)) {
-      words.unshift(text);
+      words = words.length === 0 ? [text] : [text, ...words];
       while (code.text(at - 1) === "::")
         at -= code.isName(at - 2) && !QUALIFIERS.has(code.text(at - 2)) ? 2 : 1;
     } else if (text !== "&" && text !== "&&") return undefined;
@@ -98,15 +102,16 @@ function literalType(text: string): Scalar | undefined {
 
 /** The parameters and local variables of a function. */
 export class Variables {
-  /** Each name's declarations, and the places that could be one. */
-  private readonly byName = new Map<string, Variable[]>();
+  /** Each name's last declaration, or place that could be one. */
+  private readonly byName = new Map<string, Variable>();
 
   constructor(
     private readonly code: Code,
     { parameters, body }: CppFunction,
     private readonly host: Host = "linux",
   ) {
-    for (let at = parameters.from; at < parameters.to; at++) this.declare(at, body.to, true);
+    for (let at = parameters.from; at < parameters.to; at++)
+      if (code.isName(at)) this.declare(at, body.to, true);
     const scopeEnds = [body.to];
     for (let at = body.from; at < body.to; at++) {
       const text = code.text(at);
@@ -115,7 +120,7 @@ export class Variables {
       if (text === "{") scopeEnds.push(code.after(at) - 1);
       else if (text === "(") scopeEnds.push(this.endOfStatement(code.after(at), end));
       else if (isAsmKeyword(text)) at = this.endOfStatement(at, end);
-      else this.declare(at, end, false);
+      else if (code.isName(at)) this.declare(at, end, false);
     }
   }
 
@@ -139,7 +144,7 @@ export class Variables {
 
   private declare(at: number, end: number, isParameter: boolean): void {
     const { code } = this;
-    if (!code.isName(at) || !AFTER_A_DECLARATOR.has(code.text(at + 1))) return;
+    if (!AFTER_A_DECLARATOR.has(code.text(at + 1))) return;
     const written = typeBefore(code, at);
     if (written === undefined || (!isParameter && this.byName.has(code.text(written.from)))) return;
     // In a body `a * b` may be a product, so there an unknown name makes no pointer.
@@ -150,9 +155,9 @@ export class Variables {
     const add = (name: number, stars: number) => {
       let pointers = isClear ? stars : 0;
       for (let next = name + 1; isClear && code.text(next) === "["; next = code.after(next)) pointers++;
-      const others = this.byName.get(code.text(name)) ?? [];
-      others.push({ base: isClear ? written.base : undefined, pointers, at: name, end, mayBeConstant });
-      this.byName.set(code.text(name), others);
+      const base = isClear ? written.base : undefined;
+      const earlier = this.byName.get(code.text(name));
+      this.byName.set(code.text(name), { base, pointers, at: name, end, mayBeConstant, earlier });
     };
     add(at, written.pointers);
     if (isParameter || code.text(written.from - 1) === "(" || code.text(written.from - 1) === ",") return;
@@ -173,7 +178,9 @@ export class Variables {
     const first = code.text(from);
     if (to === from + 1) {
       if (code.tokens[from]?.kind === "number") return { base: literalType(first), pointers: 0 };
-      return this.byName.get(first)?.findLast((variable) => variable.at < from && from < variable.end);
+      let variable = this.byName.get(first);
+      while (variable && !(variable.at < from && from < variable.end)) variable = variable.earlier;
+      return variable;
     }
     if (first === "*" && !isInner) {
       const pointer = this.expressionType({ from: from + 1, to }, true);

@@ -95,7 +95,10 @@ export class Expander {
     const { tokens } = frame;
     const from = frame.at - 1;
     let { at } = frame;
-    while (at < tokens.length && !this.mayExpand(tokens[at] as Token)) at++;
+    for (; at < tokens.length; at++) {
+      const token = tokens[at] as Token;
+      if (token.kind === "name" && this.mayExpand(token)) break;
+    }
     frame.at = at;
     return at - from === tokens.length ? tokens : tokens.slice(from, at);
   }

@@ -2,6 +2,7 @@ import { archMacro, NVCC_MACROS, systemMacros, toolkitMacros } from "../../cpp/n
 import { isStandardHeader } from "../../cpp/standard-headers.js";
 import type { Host } from "../../cpp/types.js";
 import { UsageError } from "../../diagnostics/usage-error.js";
+import { memoize } from "../../isa-tables/memoize.js";
 import { whyToolkitLacks } from "../../targets/compatibility.js";
 import type { Target } from "../../targets/targets.js";
 import { type Toolkit, TOOLKITS } from "../../targets/toolkits.js";
@@ -62,7 +63,7 @@ function toolkitFor(arch: Target): Toolkit {
   return TOOLKITS.findLast((toolkit) => whyToolkitLacks(toolkit, arch) === undefined) as Toolkit;
 }
 
-export function buildFor(arch: Target, toolkit = toolkitFor(arch)): Build {
+function newBuild(arch: Target, toolkit = toolkitFor(arch)): Build {
   const [major, minor] = [Math.floor(toolkit.version / 100), toolkit.version % 100];
   const number = arch.sm * 10;
   const hasFamilyMacros = toolkit.version >= FIRST_WITH_FAMILY_MACROS;
@@ -77,6 +78,14 @@ export function buildFor(arch: Target, toolkit = toolkitFor(arch)): Build {
   if (arch.suffix === "a" && hasFamilyMacros) definitions.push(`__CUDA_ARCH_SPECIFIC__ ${number}`);
   if (arch.suffix !== "" && hasFamilyMacros) definitions.push(`__CUDA_ARCH_FAMILY_SPECIFIC__ ${number}`);
   return { arch, toolkit, macros: new Map(definitions.map(bindingOf)) };
+}
+
+const buildsWith = memoize((toolkit: Toolkit | undefined) =>
+  memoize((arch: Target) => newBuild(arch, toolkit)),
+);
+
+export function buildFor(arch: Target, toolkit?: Toolkit): Build {
+  return buildsWith(toolkit)(arch);
 }
 
 /** Whether a name that is not defined is certainly meant not to be. */

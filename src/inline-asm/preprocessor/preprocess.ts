@@ -71,8 +71,8 @@ class Pass {
   readFirstHalf(source: SourceText): void {
     const { readInclude } = this.environment;
     const [, stem, extension] = SECOND_HALF.exec(source.path) ?? [];
-    for (const name of stem === undefined ? [] : FIRST_HALVES.map((other) => `${stem}.${other}`)) {
-      const header = readInclude?.(name, true, source);
+    for (const other of stem === undefined ? [] : FIRST_HALVES.filter((half) => half !== extension)) {
+      const header = readInclude?.(`${stem}.${other}`, true, source);
       if (header === undefined || header.text === source.text) continue;
       const outline = outlineOf(header);
       const include = outline.passages.find(

@@ -9,6 +9,8 @@ import { asmInputWritten, asmMayBeDropped, asmOutputRead } from "../rules.js";
 import type { AsmOperand } from "./operands.js";
 import type { AsmSyntax } from "./syntax.js";
 
+const ZERO = 48;
+
 type Visit = (name: NameExpression, reads: boolean, writes: boolean) => void;
 
 function visitNames(node: Expression, shape: OperandShape | undefined, visit: Visit): void {
@@ -41,6 +43,16 @@ function hasSideEffect({ variant }: Operation): boolean {
   );
 }
 
+function operandNamed(name: string, operands: readonly AsmOperand[]): AsmOperand | undefined {
+  let number = 0;
+  for (let at = 1; at < name.length; at++) {
+    const digit = name.charCodeAt(at) - ZERO;
+    if (digit < 0 || digit > 9) return undefined;
+    number = 10 * number + digit;
+  }
+  return name[0] === "%" && number < operands.length ? operands[number] : undefined;
+}
+
 function hasMemoryClobber({ clobbers }: AsmSyntax): boolean {
   return clobbers.some(({ name }) => name === "memory");
 }
@@ -69,7 +81,7 @@ export function findHazards(
     if (variant === undefined || variant.effect === "call") break;
     const written: AsmOperand[] = [];
     const visit: Visit = (name, reads, writes) => {
-      const operand = name.name[0] === "%" ? operands[Number(name.name.slice(1))] : undefined;
+      const operand = operandNamed(name.name, operands);
       if (operand?.letter === undefined || operand.access === "+" || settled.has(operand)) return;
       const { letter } = operand;
       if (operand.access === "" && writes) {

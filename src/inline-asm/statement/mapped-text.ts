@@ -47,7 +47,14 @@ export class MappedText {
   }
 
   private pieceAt(at: number): Piece | undefined {
-    return this.pieces.findLast((piece) => piece.at <= at);
+    const { pieces } = this;
+    let low = 0;
+    for (let high = pieces.length; low < high;) {
+      const middle = (low + high) >>> 1;
+      if ((pieces[middle] as Piece).at <= at) low = middle + 1;
+      else high = middle;
+    }
+    return low === 0 ? undefined : pieces[low - 1];
   }
 
   private originAt(at: number): Span {

@@ -1,6 +1,7 @@
 import type { Span } from "../../ast/span.js";
 import { replaceWith, type Report } from "../../diagnostics/finding.js";
 import { anyOfList, clipped } from "../../diagnostics/wording.js";
+import { type PtxType, typeNamed } from "../../isa-tables/types.js";
 import type { Code, Stretch } from "../code/code.js";
 import type { Scalar, Variables } from "../code/variables.js";
 import { evaluate } from "../preprocessor/evaluate.js";
@@ -13,12 +14,12 @@ interface RegisterClass {
   readonly bits: number;
   readonly isFloat: boolean;
   /** The PTX type of its registers, and the one of the same width without a kind. */
-  readonly type: string;
-  readonly bitType: string;
+  readonly type: PtxType;
+  readonly bitType: PtxType;
 }
 
 function registerClass(kind: "b" | "f", bits: number): RegisterClass {
-  return { bits, isFloat: kind === "f", type: `${kind}${bits}`, bitType: `b${bits}` };
+  return { bits, isFloat: kind === "f", type: typeNamed(`${kind}${bits}`), bitType: typeNamed(`b${bits}`) };
 }
 
 export const REGISTER_CLASSES: ReadonlyMap<string, RegisterClass> = new Map([
@@ -59,30 +60,30 @@ function spellingFault(
     isOutput ? modifier !== "" && REGISTER_CLASSES.has(letter) : modifier === "" && LETTERS.includes(letter)
   )
     return undefined;
-  const shown = `"${clipped(constraint)}"`;
+  const quoted = `"${clipped(constraint)}"`;
   if (/^\d+$/.test(letter)) {
     return {
-      message: `nvcc takes no matching constraint such as ${shown}`,
+      message: `nvcc takes no matching constraint such as ${quoted}`,
       help: 'write the output with "+"',
     };
   }
   if (!LETTERS.includes(letter)) {
     const help = `use one of ${anyOfList(LETTERS)}`;
     return letter === "i" && !isOutput
-      ? { message: `nvcc has no constraint ${shown}`, help: 'a constant is "n"', mended: "n" }
-      : { message: `nvcc has no constraint ${shown}`, help };
+      ? { message: `nvcc has no constraint ${quoted}`, help: 'a constant is "n"', mended: "n" }
+      : { message: `nvcc has no constraint ${quoted}`, help };
   }
   if (isOutput && !REGISTER_CLASSES.has(letter)) {
-    return { message: `${shown} is a constant, and cannot be an output`, help: "use a register constraint" };
+    return { message: `${quoted} is a constant, and cannot be an output`, help: "use a register constraint" };
   }
   if (!isOutput) {
     return {
-      message: `an input takes no = or +, but this one is ${shown}`,
+      message: `an input takes no = or +, but this one is ${quoted}`,
       help: "outputs go before the second colon",
     };
   }
   const help = `write "=${letter}", or "+${letter}" if it is read too; inputs go after a second colon`;
-  return { message: `an output needs = or +, but this one is ${shown}`, help };
+  return { message: `an output needs = or +, but this one is ${quoted}`, help };
 }
 
 function describe({ bits, isFloat }: RegisterClass): string {
@@ -127,6 +128,10 @@ function valueOf(code: Code, letter: string, expression: Stretch): string | unde
   return value !== undefined && value < 1n << 31n ? String(value) : undefined;
 }
 
+function shown(code: Code, expression: Stretch): string {
+  return clipped(spell(code.slice(expression)));
+}
+
 function checkOperand(
   written: WrittenOperand,
   code: Code,
@@ -144,14 +149,17 @@ function checkOperand(
 
   const typed = fault || letter === "C" ? undefined : variables?.typeOf(expression);
   if (typed) {
-    const { bits = typed.scalar.bits, isFloat = false } = REGISTER_CLASSES.get(letter) ?? {};
-    const text = () => clipped(spell(code.slice(expression)));
-    if (typed.scalar.bits !== bits || typed.scalar.isFloat !== isFloat) {
-      fault = typeFault(letter, access, typed.scalar, text());
+    const { scalar } = typed;
+    const wanted = REGISTER_CLASSES.get(letter);
+    if (wanted ? scalar.bits !== wanted.bits || scalar.isFloat !== wanted.isFloat : scalar.isFloat) {
+      fault = typeFault(letter, access, scalar, shown(code, expression));
     } else if (letter === "n" && !typed.mayBeConstant) {
       const help =
         "make it a template parameter or constexpr, or pass it in a register if the instruction takes one";
-      fault = { message: `"n" takes a constant expression, but ${text()} is a variable`, help };
+      fault = {
+        message: `"n" takes a constant expression, but ${shown(code, expression)} is a variable`,
+        help,
+      };
     }
   }
   if (fault) {

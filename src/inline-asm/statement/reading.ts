@@ -35,10 +35,10 @@ export class Reading {
     const report: Report = (rule, span, message, details) =>
       this.percentFindings.push({ rule, span, message, ...details });
     this.filled = fill(template.text, operands, false, report);
-    this.snippet = new Snippet(this.filled.ptx.text, operands, options);
+    this.snippet = new Snippet(this.filled, operands, options);
     if (this.snippet.findings.some((finding) => this.blamesGuess(finding))) {
       this.filled = fill(template.text, operands, true, () => undefined);
-      this.snippet = new Snippet(this.filled.ptx.text, operands, options);
+      this.snippet = new Snippet(this.filled, operands, options);
     }
   }
 

@@ -6,9 +6,9 @@ import { checkModule } from "../../check/check-module.js";
 import type { Requirement } from "../../check/gates.js";
 import type { Finding } from "../../diagnostics/finding.js";
 import { SourceText } from "../../diagnostics/source-text.js";
-import { typeNamed } from "../../isa-tables/types.js";
 import type { Build } from "../preprocessor/nvcc.js";
 import { type AsmOperand, REGISTER_CLASSES } from "./operands.js";
+import type { Filled } from "./template.js";
 
 const OPERAND_NAME = /^%\d+$/;
 const BRACE_OR_OPAQUE = /[{}]|\/\/.*|\/\*[^]*?\*\/|"[^"\n]*"/g;
@@ -37,10 +37,15 @@ export class Snippet {
   readonly requirements: readonly Requirement[];
   model: FunctionModel | undefined;
 
-  constructor(ptx: string, operands: readonly AsmOperand[], options: SnippetOptions = {}) {
+  constructor(
+    { ptx: { text: ptx }, guesses }: Filled,
+    operands: readonly AsmOperand[],
+    options: SnippetOptions,
+  ) {
     const opens: number[] = [];
     const closes: number[] = [];
-    for (const { 0: found, index } of ptx.matchAll(BRACE_OR_OPAQUE)) {
+    for (let match = BRACE_OR_OPAQUE.exec(ptx); match; match = BRACE_OR_OPAQUE.exec(ptx)) {
+      const { 0: found, index } = match;
       if (found === "{") opens.push(index);
       else if (found === "}" && opens.pop() === undefined) closes.push(index);
     }
@@ -55,6 +60,7 @@ export class Snippet {
     const result = checkModule(this.source, {
       assume: build ? { target: build.arch, version: build.toolkit.ptx } : {},
       toolkit,
+      guesses: guesses.map(({ start }) => head.length + start),
       passes: [
         ({ scope }) => {
           scope.addRange(operandRange(operands, options.hasBitFloats === true));
@@ -81,11 +87,10 @@ export function operandDeclaredAt({ start }: Span): number | undefined {
 
 /** `%0` and up. One whose value is unknown or whose fault is reported fits anywhere. */
 function operandRange(operands: readonly AsmOperand[], hasBitFloats: boolean): NameRange {
-  return new NameRange("%", operands.length, declarationOf(0), (name) => {
-    const id = Number(name.slice(1));
+  return new NameRange("%", operands.length, declarationOf(0), (name, id) => {
     const register = REGISTER_CLASSES.get(operands[id]?.letter ?? "");
     if (register === undefined) return UNKNOWN;
-    const type = typeNamed(hasBitFloats ? register.bitType : register.type);
+    const type = hasBitFloats ? register.bitType : register.type;
     return { kind: "register", id, name, declared: declarationOf(id), type, vector: 1, home: "module" };
   });
 }

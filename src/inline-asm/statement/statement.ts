@@ -140,9 +140,10 @@ function readerOf(
   operands: readonly AsmOperand[],
   toolkit: Toolkit | undefined,
 ) {
-  return (options: SnippetOptions) => new Reading(template, operands, { ...options, toolkit });
+  return (options: SnippetOptions) =>
+    new Reading(template, operands, { hasBitFloats: options.hasBitFloats, build: options.build, toolkit });
 }
 
 function requirementsOf({ snippet, locate }: Reading): Requirement[] {
-  return snippet.requirements.map((requirement) => ({ ...requirement, span: locate(requirement.span) }));
+  return snippet.requirements.map(({ gate, subject, span }) => ({ gate, subject, span: locate(span) }));
 }

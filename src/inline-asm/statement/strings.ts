@@ -30,7 +30,8 @@ function append(joined: MappedText, token: Token): void {
   const origin = token.start + start;
   let at = 0;
   if (!raw && body.includes("\\")) {
-    for (const { 0: escape, index } of body.matchAll(ESCAPE)) {
+    for (let match = ESCAPE.exec(body); match; match = ESCAPE.exec(body)) {
+      const { 0: escape, index } = match;
       joined.copy(body.slice(at, index), origin + at);
       at = index + escape.length;
       joined.replace(unescaped(escape), { start: origin + index, end: origin + at });
@@ -48,6 +49,5 @@ export function joinStrings(tokens: readonly Token[]): MappedText {
 
 /** The same, where no position inside it is needed. */
 export function stringValue(tokens: readonly Token[]): string {
-  const text = tokens.length === 1 ? (tokens[0]?.text ?? "") : "";
-  return text[0] === '"' && !text.includes("\\") ? text.slice(1, -1) : joinStrings(tokens).text;
+  return joinStrings(tokens).text;
 }

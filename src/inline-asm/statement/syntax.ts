@@ -47,6 +47,18 @@ function isStrings(code: Code, stretch: Stretch): boolean {
   return stretch.from < stretch.to && !code.some(stretch, (token) => token.kind !== "string");
 }
 
+/** By the literal as it is written. A file has few of them, and may use each a hundred thousand times. */
+const CONSTRAINTS = new Map(
+  ["", "=", "+"].flatMap((access) =>
+    [..."hrlqfdnC"].map((letter) => [`"${access}${letter}"`, access + letter]),
+  ),
+);
+
+function constraintOf(code: Code, literals: Stretch): string {
+  const usual = literals.to === literals.from + 1 ? CONSTRAINTS.get(code.text(literals.from)) : undefined;
+  return usual ?? stringValue(code.slice(literals));
+}
+
 /** Returns false if the list holds something else too. nvcc needs no commas in it. */
 function readOperands(
   code: Code,
@@ -61,7 +73,7 @@ function readOperands(
     if (open === from || code.text(open) !== "(") return false;
     const constraintAt = { from, to: open };
     into.push({
-      constraint: stringValue(code.slice(constraintAt)),
+      constraint: constraintOf(code, constraintAt),
       constraintAt,
       isOutput,
       expression: code.inside(open),

@@ -10,7 +10,8 @@ export const UNIQUE_NUMBER = "9999991";
 /** What takes the place of a constant whose value is not in sight. Most instructions take it. */
 const SOME_CONSTANT = "1";
 
-const PERCENT = /%(?:(\d+)|[A-Za-z]\d+|\[\w*\]|[^A-Za-z]|$)/g;
+const [PERCENT_SIGN, ZERO] = [37, 48];
+const PERCENT = /%(?:(\d+)|[A-Za-z]\d+|\[\w*\]|[^A-Za-z]|$)/y;
 
 /** The PTX that nvcc makes of a template, with positions in the template. A register keeps its name `%0`. */
 export interface Filled {
@@ -83,6 +84,23 @@ function standsAlone(template: string, { start, end }: Span): boolean {
   );
 }
 
+/** The next `%` that is not plainly the number of a register operand, as nearly all are; -1 if there is none. */
+function nextToFill(template: string, from: number, operands: readonly AsmOperand[]): number {
+  for (let at = from; at < template.length; at++) {
+    if (template.charCodeAt(at) !== PERCENT_SIGN) continue;
+    let end = at + 1;
+    let number = 0;
+    for (let digit; (digit = template.charCodeAt(end) - ZERO) >= 0 && digit <= 9; end++)
+      number = 10 * number + digit;
+    const isPlain = end === at + 2 || (end > at + 2 && template.charCodeAt(at + 1) !== ZERO);
+    if (!isPlain || number >= operands.length) return at;
+    const { letter } = operands[number] as AsmOperand;
+    if (letter === "n" || letter === "C") return at;
+    at = end - 1;
+  }
+  return -1;
+}
+
 /** With `isVague`, a constant that is not in sight stays a name where it can, which fits any operand. */
 export function fill(
   template: string,
@@ -94,18 +112,19 @@ export function fill(
   const ptx = new MappedText();
   const guesses: Span[] = [];
   let at = 0;
-  PERCENT.lastIndex = 0;
-  for (let match = PERCENT.exec(template); match; match = PERCENT.exec(template)) {
-    const { 0: found, 1: digits, index } = match;
-    const operand = operands[Number(digits)];
-    if (
-      operand &&
-      operand.letter !== "n" &&
-      operand.letter !== "C" &&
-      (found[1] !== "0" || found.length === 2)
-    )
+  for (
+    let index = nextToFill(template, 0, operands);
+    index !== -1;
+    index = nextToFill(template, index, operands)
+  ) {
+    PERCENT.lastIndex = index;
+    const { 0: found = "", 1: digits } = PERCENT.exec(template) ?? [];
+    if (found === "") {
+      index++;
       continue;
-    const span = { start: index, end: index + found.length };
+    }
+    const operand = digits === undefined ? undefined : operands[Number(digits)];
+    const span = { start: index, end: (index += found.length) };
     let text = digits === undefined ? fillOther(found, span, report) : (operand?.value ?? found);
     if (digits !== undefined && operand === undefined)
       reportOperandNumber(found, operands.length, span, report);
@@ -114,7 +133,7 @@ export function fill(
     if (isGuess) text = SOME_CONSTANT;
     else if (text === found && found[1] === "0" && found.length > 2) text = `%${Number(digits)}`;
     if (text === found) continue;
-    ptx.copy(template.slice(at, index), at);
+    ptx.copy(template.slice(at, span.start), at);
     if (isGuess) guesses.push({ start: ptx.text.length, end: ptx.text.length + text.length });
     ptx.replace(text, span);
     at = span.end;

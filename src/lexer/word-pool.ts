@@ -1,11 +1,16 @@
 const SLOTS = 1 << 14;
 /** Up to this many ASCII characters fit in the two halves of a key. */
 const LONGEST_IN_KEY = 8;
-/** V8 copies a shorter substring. A longer one points into its source, and would keep a whole file alive. */
-const LONGEST_COPIED = 12;
 
 const words = new Array<string>(SLOTS).fill("");
 const keys = new Int32Array(2 * SLOTS);
+
+/** V8 copies a shorter substring. A longer one points into its source, and would keep a whole file alive. */
+const LONGEST_COPIED = 12;
+
+export function detached(word: string): string {
+  return word.length > LONGEST_COPIED ? [word.slice(0, 1), word.slice(1)].join("") : word;
+}
 
 /**
  * The text from `start` to `end`, as the same string object as last time if it can be. Generated code repeats few
@@ -22,5 +27,5 @@ export function pooledWord(text: string, start: number, end: number, low: number
   const word = text.slice(start, end);
   keys[2 * slot] = low;
   keys[2 * slot + 1] = high;
-  return (words[slot] = word.length > LONGEST_COPIED ? [word.slice(0, 1), word.slice(1)].join("") : word);
+  return (words[slot] = detached(word));
 }
