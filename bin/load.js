@@ -36,4 +36,6 @@ function requireAny(id) {
   return bundles.get(name).modules[id.slice(5)]();
 }
 
+requireAny.resolve = require.resolve;
+
 module.exports = { main: requireAny("core:src/cli/main.ts"), bundles };

@@ -1,6 +1,7 @@
 import type { BinaryExpression, Expression } from "../ast/expressions.js";
 import type { Span } from "../ast/span.js";
 import { clipped } from "../diagnostics/wording.js";
+import { WARP_THREADS } from "../targets/limits.js";
 
 export interface IntegerConstant {
   readonly kind: "integer";
@@ -27,7 +28,6 @@ interface ConstantFault {
   readonly message: string;
 }
 
-const WARP_SIZE = 32n;
 /** More digits than this overflow in every base but 2, and would be slow to convert. */
 const LONGEST_LITERAL = 200;
 const MOST_LITERALS_KEPT = 4096;
@@ -55,7 +55,7 @@ export function integerLiteral(text: string): IntegerConstant | undefined {
   if (constant !== undefined) return constant;
   if (text.length > LONGEST_LITERAL) return undefined;
   const digits = text.replace(/U$/, "").replace(/^0(?=\d)/, "0o");
-  const value = text === "WARP_SZ" ? WARP_SIZE : BigInt(digits);
+  const value = text === "WARP_SZ" ? BigInt(WARP_THREADS) : BigInt(digits);
   if (value >> 64n !== 0n) return undefined;
   constant = integer(value, text.endsWith("U") || value >> 63n !== 0n);
   if (knownIntegers.size >= MOST_LITERALS_KEPT) knownIntegers.clear();

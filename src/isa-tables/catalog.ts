@@ -21,7 +21,7 @@ import { video } from "./chapters/video.js";
 import { wgmma } from "./chapters/wgmma.js";
 import { wmma } from "./chapters/wmma.js";
 import type { Chapter, Entry, Form } from "./form.js";
-import { memoize } from "./memoize.js";
+import { memoize } from "../targets/memoize.js";
 
 /** In the manual's order. */
 export const CHAPTERS: readonly Chapter[] = [

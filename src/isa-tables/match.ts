@@ -1,7 +1,7 @@
 import { entriesOf, rootOf } from "./catalog.js";
 import { brokenSlot, type Constraint } from "./constraints.js";
 import type { Form, Slot } from "./form.js";
-import { memoize } from "./memoize.js";
+import { memoize } from "../targets/memoize.js";
 import { kindOf, type Modifiers, words } from "./modifiers.js";
 import { type Variant, variantsOf } from "./variant.js";
 

@@ -10,12 +10,15 @@ const [MINUS, PERCENT, PLUS, SEMICOLON, SLASH] = [code("-"), code("%"), code("+"
 const [LEFT_BRACE, RIGHT_BRACE, LEFT_BRACKET, RIGHT_BRACKET] = [code("{"), code("}"), code("["), code("]")];
 const [ZERO, NINE] = [code("0"), code("9")];
 
-const IS_WORD_PART = Uint8Array.from({ length: 256 }, (_, index) =>
-  Number(/[\w$]/.test(String.fromCharCode(index))),
-);
+const IS_WORD_PART = new Uint8Array(256)
+  .fill(1, ZERO, NINE + 1)
+  .fill(1, code("A"), code("Z") + 1)
+  .fill(1, code("a"), code("z") + 1);
+IS_WORD_PART[code("_")] = IS_WORD_PART[code("$")] = 1;
 const HEX_INTEGER = /^0[xX][\da-fA-F]+$/;
 const HEX_FLOAT = /^0(?:[fF][\da-fA-F]{8}|[dD][\da-fA-F]{16})$/;
 const LOC = /\.loc[ \t]+(0|[1-9]\d{0,8})[ \t]+(0|[1-9]\d{0,8})[ \t]+(0|[1-9]\d{0,8})(?=\s)/y;
+const LINE_END = /[\r\n]/g;
 const CHUNK_LENGTH = 1 << 15;
 /** Less of a chunk than this may not hold the next instruction. */
 const SHORTEST_REST = 1 << 11;
@@ -84,20 +87,24 @@ export class PlainRunReader {
     return chunk[at - this.chunkStart] as number;
   }
 
+  // These loops call nothing: a small file is read before V8 would inline a call.
+
   /** Returns the next character. */
   private skipSpace(): number {
-    let { at } = this;
-    let next = this.codeAt(at);
-    while (next === SPACE || next === TAB || next === NEWLINE || next === RETURN) next = this.codeAt(++at);
-    this.at = at;
+    const { chunkStart } = this;
+    let index = this.at - chunkStart;
+    let next = chunk[index] as number;
+    if (next > SPACE) return next;
+    while (next === SPACE || next === TAB || next === NEWLINE || next === RETURN)
+      next = chunk[++index] as number;
+    this.at = index + chunkStart;
     return next;
   }
 
   private skipComments(): void {
     while (this.skipSpace() === SLASH && this.codeAt(this.at + 1) === SLASH) {
-      let { at } = this;
-      for (let next = SLASH; next !== NEWLINE && next !== RETURN && next !== 0;) next = this.codeAt(++at);
-      this.at = at;
+      LINE_END.lastIndex = this.at;
+      this.at = LINE_END.test(this.text) ? Math.min(LINE_END.lastIndex - 1, this.chunkEnd) : this.chunkEnd;
     }
   }
 
@@ -113,12 +120,12 @@ export class PlainRunReader {
       low = next;
       next = chunk[++index] as number;
     }
-    if (!isWordPart(next)) return undefined;
+    if (IS_WORD_PART[next] === 0) return undefined;
     for (;;) {
       high = ((high << 8) | (low >>> 24)) ^ ((high >>> 24) * 0x10101);
       low = (low << 8) | next;
       next = chunk[++index] as number;
-      if (isWordPart(next)) continue;
+      if (IS_WORD_PART[next] === 1) continue;
       if (next === DOT && isWordPart(chunk[index + 1] as number)) {
         if (this.dot === -1) this.dot = index + chunkStart - start;
       } else if (next === COLON && chunk[index + 1] === COLON && isWordPart(chunk[index + 2] as number)) {
@@ -133,8 +140,9 @@ export class PlainRunReader {
 
   private name(): NameExpression | undefined {
     const start = this.at;
-    const word = isDigit(this.codeAt(start)) ? undefined : this.word();
-    if (word === undefined || isReserved(word)) return undefined;
+    const first = chunk[start - this.chunkStart] as number;
+    const word = first >= ZERO && first <= NINE ? undefined : this.word();
+    if (word === undefined || (first !== PERCENT && isReserved(word))) return undefined;
     const { at: end, dot } = this;
     if (dot === -1) return { kind: "name", start, end, name: word, suffix: undefined };
     return { kind: "name", start, end, name: word.slice(0, dot), suffix: word.slice(dot + 1) };
@@ -155,6 +163,7 @@ export class PlainRunReader {
 
   private leaf(): Expression | undefined {
     const first = this.skipSpace();
+    if (first === PERCENT) return this.name();
     if (isDigit(first)) return this.number();
     if (first !== MINUS && first !== BANG) return this.name();
     const start = this.at++;
@@ -252,5 +261,5 @@ export class PlainRunReader {
 
 /** Words that the lexer or the grammar does not take as names. */
 function isReserved(word: string): boolean {
-  return word.length === 1 ? word === "_" : word.charCodeAt(0) === code("W") && word.startsWith("WARP_SZ");
+  return word.length === 1 ? word === "_" : word[0] === "W" && word.startsWith("WARP_SZ");
 }

@@ -1,9 +1,8 @@
 // V8's optimising compiler is made for programs that run for minutes. On a short check it takes more than it gives.
 import { isCppFile } from "../inline-asm/holds-inline-ptx.js";
 import { type Job, totalBytes } from "./check-file.js";
+import { STDIN } from "./read-input.js";
 
-/** Below this, loading node:v8 costs more than the compiler would. */
-const LEAST_BYTES = 24 * 2 ** 10;
 /** Below this, the check ends before optimised code arrives. */
 const BYTES_WORTH_OPTIMIZING = 512 * 2 ** 10;
 /** Many files keep taking new paths, so eager and inlined code is thrown away before it has paid for its compiling. */
@@ -15,21 +14,41 @@ export type Effort = "none" | "low" | "full";
 /** How much optimising pays on these inputs. */
 export function effortFor(jobs: readonly Job[]): Effort {
   const bytes = totalBytes(jobs);
-  if (bytes < LEAST_BYTES) return "full";
-  if (bytes < BYTES_WORTH_OPTIMIZING && !jobs.some(({ name }) => isCppFile(name))) return "none";
+  // Standard input has no size, and C++ needs code that is not loaded yet.
+  const isSmallPtx =
+    bytes < BYTES_WORTH_OPTIMIZING && jobs.every(({ path, name }) => path !== STDIN && !isCppFile(name));
+  if (isSmallPtx) return "none";
   return jobs.length >= MANY_FILES && bytes < BYTES_WORTH_FULL_EFFORT ? "low" : "full";
 }
 
-/** V8 complains of a flag that it does not know, and only Node 20's has this one. */
-const PATIENCE = process.versions.v8.startsWith("11.3.") ? " --interrupt-budget=250000" : "";
+const IS_NODE_20 = process.versions.node.startsWith("20.");
+/** V8 complains of a flag that it does not know, and later Nodes lack this one. */
+const PATIENCE = IS_NODE_20 ? " --interrupt-budget=250000" : "";
 const FLAGS = { none: "--no-opt", low: `--no-turbo-inlining${PATIENCE}` };
+
+type V8 = Pick<typeof import("node:v8"), "setFlagsFromString">;
+
+/** node:v8 loads the stream modules, a twentieth of a small check. Node 20 still has a deprecated way past them. */
+async function loadV8(): Promise<V8> {
+  if (!IS_NODE_20) return import("node:v8");
+  const { noDeprecation } = process;
+  try {
+    Reflect.set(process, "noDeprecation", true);
+    return (process as unknown as { binding(name: string): V8 }).binding("v8");
+  } catch {
+    // Node's permission model forbids it.
+    return await import("node:v8");
+  } finally {
+    Reflect.set(process, "noDeprecation", noDeprecation);
+  }
+}
 
 /** For the whole process. With a flag changed V8 refuses all code caches, so load what is needed first. */
 export async function limitEffort(effort: Effort): Promise<void> {
-  if (effort !== "full") (await import("node:v8")).setFlagsFromString(FLAGS[effort]);
+  if (effort !== "full") (await loadV8()).setFlagsFromString(FLAGS[effort]);
 }
 
 /** After a run that is short enough for the caches of the report's code to count. */
 export async function restoreCaches(effort: Effort): Promise<void> {
-  if (effort === "none") (await import("node:v8")).setFlagsFromString("--opt");
+  if (effort === "none") (await loadV8()).setFlagsFromString("--opt");
 }

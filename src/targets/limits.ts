@@ -3,6 +3,7 @@ import type { Target } from "./targets.js";
 import type { Toolkit } from "./toolkits.js";
 import { type Version, version } from "./versions.js";
 
+export const WARP_THREADS = 32;
 export const CONSTANT_BYTES = 64 * 1024;
 const STATIC_SHARED_BYTES = 48 * 1024;
 export const SMALL_PARAMETER_BYTES = 4352;

@@ -1,3 +1,5 @@
+import { memoize } from "./memoize.js";
+
 /** A PTX or CUDA version as one number that orders rightly: 8.7 is 807. */
 export type Version = number;
 
@@ -7,11 +9,11 @@ export function parseVersion(text: string): Version | undefined {
 }
 
 /** For versions written in the project's own tables. */
-export function version(text: string): Version {
+export const version = memoize((text: string): Version => {
   const parsed = parseVersion(text);
   if (parsed === undefined) throw new Error(`not a version: ${text}`);
   return parsed;
-}
+});
 
 export function formatVersion(value: Version): string {
   return `${Math.floor(value / 100)}.${value % 100}`;

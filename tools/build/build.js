@@ -4,7 +4,7 @@ import { rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
-import { lazyCharacterTable, lazyChildProcess, precomputed } from "./plugins.js";
+import { lazyCharacterTable, lazyChildProcess, precomputed, quickMixins } from "./plugins.js";
 import { buildSplit } from "./split.js";
 
 process.chdir(fileURLToPath(new URL("../..", import.meta.url)));
@@ -40,7 +40,7 @@ const command = {
   // Names stay, for profiles and PTXTOOL_DEBUG.
   minifyWhitespace: true,
   minifySyntax: true,
-  plugins: [...common.plugins, lazyChildProcess],
+  plugins: [...common.plugins, lazyChildProcess, quickMixins],
 };
 
 for (const name of ["core", "rest"]) rmSync(`dist/${name}.cache`, { force: true });

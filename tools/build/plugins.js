@@ -46,3 +46,18 @@ export const lazyCharacterTable = patched(
   ["initCharCodeToOptimizedIndexMap();", ""],
   [": charCodeToOptimizedIdxMap[charCode]", ": 255 + Math.trunc(charCode / 255)"],
 );
+
+/** Chevrotain adds 200 methods to its parser's prototype, which V8 copies for each. A plain object takes them freely. */
+export const quickMixins = patched(
+  "chevrotain/lib/src/parse/parser/parser.js",
+  ["applyMixins(Parser, [", "Object.setPrototypeOf(Parser.prototype, merged(["],
+  [
+    "    PerformanceTracer,\n]);",
+    `PerformanceTracer]));
+function merged(traits) {
+  const methods = Object.create(null);
+  for (const { prototype } of traits) Object.defineProperties(methods, Object.getOwnPropertyDescriptors(prototype));
+  return Object.setPrototypeOf(methods, Object.prototype);
+}`,
+  ],
+);

@@ -1,7 +1,8 @@
+import { WARP_THREADS } from "../../targets/limits.js";
 import type { FunctionModel } from "../model.js";
 import type { Variable } from "../symbols.js";
 import type { SpecialValue, Value } from "../values.js";
-import { axisOf, type BlockShape, WARP_THREADS } from "./block-shape.js";
+import { axisOf, type BlockShape } from "./block-shape.js";
 import type { Code } from "./code.js";
 import { type Definitions, FIRST_WRITE, UNTRACKED, UNWRITTEN } from "./definitions.js";
 import {

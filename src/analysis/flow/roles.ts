@@ -63,7 +63,7 @@ function useOf(shape: OperandShape): number {
 function workOut(variant: Variant): Roles {
   const { effect, form, modifiers, operands } = variant;
   const words = new Set(form.mnemonic.split("."));
-  for (const word of Object.values(modifiers)) if (word !== undefined) words.add(word);
+  for (const slot in modifiers) if (modifiers[slot] !== undefined) words.add(modifiers[slot]);
   const addresses: Placed<AddressRole>[] = [];
   const descriptors: Placed<ScalarShape>[] = [];
   const ranged: Placed<ScalarShape>[] = [];

@@ -1,6 +1,7 @@
+import { WARP_THREADS } from "../../targets/limits.js";
 import type { Value } from "../values.js";
 import { type Arithmetic, compute } from "./arithmetic.js";
-import { axisOf, WARP_THREADS } from "./block-shape.js";
+import { axisOf } from "./block-shape.js";
 import { Budget } from "./budget.js";
 import { FIRST_WRITE, UNWRITTEN } from "./definitions.js";
 import { alignmentOf, BY_DATA, BY_THREAD, type Fact, LONGEST_STRIDE } from "./fact.js";

@@ -1,4 +1,4 @@
-import { WARP_THREADS } from "./block-shape.js";
+import { WARP_THREADS } from "../../targets/limits.js";
 
 /** Threads of a block, a bit for each. */
 export type ThreadSet = bigint;

@@ -2,7 +2,7 @@ import { archMacro, NVCC_MACROS, systemMacros, toolkitMacros } from "../../cpp/n
 import { isStandardHeader } from "../../cpp/standard-headers.js";
 import type { Host } from "../../cpp/types.js";
 import { UsageError } from "../../diagnostics/usage-error.js";
-import { memoize } from "../../isa-tables/memoize.js";
+import { memoize } from "../../targets/memoize.js";
 import { whyToolkitLacks } from "../../targets/compatibility.js";
 import type { Target } from "../../targets/targets.js";
 import { type Toolkit, TOOLKITS } from "../../targets/toolkits.js";

@@ -1,6 +1,6 @@
 /** A fragment is one thread's share of a matrix, in registers. Its length follows from the shape and the type. */
 import { anyOfList, counted } from "../../diagnostics/wording.js";
-import { memoize } from "../memoize.js";
+import { memoize } from "../../targets/memoize.js";
 import {
   by,
   type Dynamic,
@@ -16,8 +16,6 @@ import {
 } from "../table.js";
 
 export type Matrix = "A" | "B" | "C" | "D";
-
-export const WARP = 32;
 
 const ELEMENT_BITS = {
   f64: 64,

@@ -1,4 +1,5 @@
 import { anyOfList, dotted } from "../../diagnostics/wording.js";
+import { WARP_THREADS } from "../../targets/limits.js";
 import {
   anyOf,
   arch,
@@ -35,7 +36,6 @@ import {
   loneRegister,
   type Matrix,
   registerCount,
-  WARP,
   WHOLE_NUMBERS,
 } from "./fragments.js";
 import { matrixMovement } from "./mma-movement.js";
@@ -60,7 +60,8 @@ const HINTS = {
 };
 
 /** With .f16, `.m8n8k4` computes four products, each on a quarter of the warp. */
-const threads = ({ shape, atype }: Modifiers): number => (shape === "m8n8k4" && atype === "f16" ? 8 : WARP);
+const threads = ({ shape, atype }: Modifiers): number =>
+  shape === "m8n8k4" && atype === "f16" ? 8 : WARP_THREADS;
 const layoutOf = (matrix: Matrix) => ({ matrix, typeSlot: `${matrix.toLowerCase()}type`, threads });
 
 /** A, B, C and D, with what ptxas takes for a form's registers beyond the usual. */

@@ -1,4 +1,5 @@
-import { memoize } from "../memoize.js";
+import { WARP_THREADS } from "../../targets/limits.js";
+import { memoize } from "../../targets/memoize.js";
 import {
   arch,
   by,
@@ -28,11 +29,10 @@ import {
   holderOf,
   loneRegister,
   registerCount,
-  WARP,
 } from "./fragments.js";
 
 const HOPPER = arch("8.0", 90);
-const warpgroup = (): number => 4 * WARP;
+const warpgroup = (): number => 4 * WARP_THREADS;
 
 function wgmmaForm(mnemonic: string, syntax: string, spec: FormSpec): Form {
   return form(mnemonic, syntax, {

@@ -1,3 +1,4 @@
+import { WARP_THREADS } from "../../targets/limits.js";
 import {
   by,
   type Chapter,
@@ -26,7 +27,6 @@ import {
   type Layout,
   type Matrix,
   registerCount,
-  WARP,
   WHOLE_NUMBERS,
   WIDE_ADDRESSES,
 } from "./fragments.js";
@@ -60,7 +60,7 @@ function layoutOf(matrix: Matrix, typeSlot: string): Layout {
   // An .f16 A or B is repeated across the warp until every thread has 16 elements.
   const threads = (modifiers: Modifiers): number => {
     const [rows, columns] = extent(matrix, modifiers);
-    return "AB".includes(matrix) && modifiers[typeSlot] === "f16" ? (rows * columns) / 16 : WARP;
+    return "AB".includes(matrix) && modifiers[typeSlot] === "f16" ? (rows * columns) / 16 : WARP_THREADS;
   };
   return { matrix, typeSlot, threads };
 }

@@ -1,8 +1,8 @@
-import { WARP_THREADS } from "../../analysis/flow/block-shape.js";
 import { BY_DATA, BY_THREAD } from "../../analysis/flow/fact.js";
 import type { Flow } from "../../analysis/flow/flow.js";
 import { threadsIn, type ThreadSet } from "../../analysis/flow/thread-set.js";
 import type { Value } from "../../analysis/values.js";
+import { WARP_THREADS } from "../../targets/limits.js";
 
 /** How a guard can part the threads of a warp: those with different `classes` go different ways. */
 export interface Split {

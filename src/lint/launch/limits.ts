@@ -1,6 +1,7 @@
-import { type Setting, settingOf, WARP_THREADS } from "../../analysis/flow/block-shape.js";
+import { type Setting, settingOf } from "../../analysis/flow/block-shape.js";
 import { alignUp } from "../../analysis/symbols.js";
 import type { FunctionDeclaration } from "../../ast/statements.js";
+import { WARP_THREADS } from "../../targets/limits.js";
 
 export const MOST_THREAD_REGISTERS = 255;
 

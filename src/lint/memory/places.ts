@@ -1,9 +1,9 @@
 import type { Access } from "../../analysis/flow/accesses.js";
-import { WARP_THREADS } from "../../analysis/flow/block-shape.js";
 import { alignmentOf } from "../../analysis/flow/fact.js";
 import type { Flow } from "../../analysis/flow/flow.js";
 import { threadsIn } from "../../analysis/flow/thread-set.js";
 import type { Variable } from "../../analysis/symbols.js";
+import { WARP_THREADS } from "../../targets/limits.js";
 import { nameOf } from "../inspection.js";
 
 /** Dynamic shared memory has at least this alignment, whatever its declaration says. */

@@ -1,4 +1,3 @@
-import { WARP_THREADS } from "../../analysis/flow/block-shape.js";
 import type { Fact } from "../../analysis/flow/fact.js";
 import { targetsOf } from "../../analysis/flow/graph.js";
 import { alignUp } from "../../analysis/symbols.js";
@@ -6,6 +5,7 @@ import type { Value } from "../../analysis/values.js";
 import type { Rule } from "../../diagnostics/rule.js";
 import { anyOfList, counted } from "../../diagnostics/wording.js";
 import { contains, type ValueSet } from "../../isa-tables/shapes.js";
+import { WARP_THREADS } from "../../targets/limits.js";
 import type { Inspection } from "../inspection.js";
 import type { Lint } from "../lint.js";
 
