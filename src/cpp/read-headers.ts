@@ -3,7 +3,7 @@ import { SourceText } from "../diagnostics/source-text.js";
 import { UsageError } from "../diagnostics/usage-error.js";
 import { evaluate } from "./constants.js";
 import { preludeFor } from "./prelude.js";
-import { Preprocessor, type ReadInclude } from "./preprocessor.js";
+import { HeaderPreprocessor, type ReadInclude } from "./header-preprocessor.js";
 import { readDeclaration } from "./read-declaration.js";
 import { readTypeDescriptor, RECORD_SPECIFIER } from "./read-type.js";
 import { Scope, type Unit } from "./scope.js";
@@ -101,7 +101,7 @@ export function readHeaders(input: HeaderInput, platform: Platform): Scope {
   const { sources, defines, undefines, readInclude, parser } = input;
   const holds = (tokens: readonly Token[]) =>
     evaluate(parseExpression(parser, tokens), builtIn, 64).value !== 0n;
-  const preprocessor = new Preprocessor(readInclude, holds);
+  const preprocessor = new HeaderPreprocessor(readInclude, holds);
   const unit: Unit = {
     platform,
     parser,

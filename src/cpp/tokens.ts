@@ -1,5 +1,5 @@
 import type { SourceText } from "../diagnostics/source-text.js";
-import { UsageError } from "../diagnostics/usage-error.js";
+import { tokensOf } from "./preprocessing/tokenize.js";
 import type { Place } from "./types.js";
 
 /** `aligned(16)`, however it was spelled. */
@@ -8,13 +8,11 @@ export interface Attribute {
   readonly arguments: readonly Token[];
 }
 
+/** A token after preprocessing. */
 export interface Token {
   readonly text: string;
   /** Of a macro's expansion, where the macro is used. */
   readonly place: Place;
-  readonly startsLine?: boolean;
-  /** The macros that it came from, which it cannot call again. */
-  readonly hidden?: readonly string[];
   /** What `#pragma pack` allows here. */
   readonly pack?: number | undefined;
   /** Why it may not be what the compiler sees; and why text that was skipped before it may be. */
@@ -24,29 +22,14 @@ export interface Token {
   readonly attributes?: readonly Attribute[];
 }
 
-const PIECE = new RegExp(
-  [
-    String.raw`(?<blank>\\\r?\n|[^\S\n]+|//(?:\\\r?\n|[^\n])*|/\*[^]*?(?:\*/|$))`,
-    String.raw`(?:u8|[uUL])?R"(?<delimiter>[^\s()\\]{0,16})\([^]*?\)\k<delimiter>"`,
-    String.raw`(?:u8|[uUL])?(?:"(?:\\[^]|[^"\\\n])*"|'(?:\\.|[^'\\\n])+')`,
-    String.raw`\.?\d(?:[eEpP][+-]|'\w|[\w.])*`,
-    String.raw`[\p{L}_$][\p{L}\w$]*`,
-    String.raw`\.\.\.|<=>|<<=|>>=|->\*?|::|##|&&|\|\||\+\+|--|<<|>>|[-+*/%&|^!=<>]=|[^]`,
-  ].join("|"),
-  "gu",
-);
+type Spelt = Pick<Token, "text">;
 
-/** Preprocessing tokens, without comments. */
+/** The tokens of a text without directives or macros. */
 export function tokenize(source: SourceText): Token[] {
-  const tokens: Token[] = [];
-  let startsLine = true;
-  for (const { 0: text, index, groups } of source.text.matchAll(PIECE)) {
-    if (groups?.["blank"] !== undefined) continue;
-    if (text !== "\n")
-      tokens.push({ text, place: { source, span: { start: index, end: index + text.length } }, startsLine });
-    startsLine = text === "\n";
-  }
-  return tokens;
+  return tokensOf(source.text).map(({ text, start, end }) => ({
+    text,
+    place: { source, span: { start, end } },
+  }));
 }
 
 export function isWord(token: Token | undefined): token is Token {
@@ -54,7 +37,7 @@ export function isWord(token: Token | undefined): token is Token {
 }
 
 /** For messages: spaces only between words. */
-export function textOf(tokens: readonly Token[]): string {
+export function textOf(tokens: readonly Spelt[]): string {
   return tokens
     .map(({ text }) => text)
     .join(" ")
@@ -68,7 +51,7 @@ export function opens(token: Token | undefined): boolean {
 }
 
 /** The index of the bracket that closes the one at `open`; the last index if none does. */
-export function closerOf(tokens: readonly Token[], open: number): number {
+export function closerOf(tokens: readonly Spelt[], open: number): number {
   const opener = tokens[open]?.text ?? "";
   let depth = 0;
   for (let at = open; at < tokens.length; at++) {
@@ -89,8 +72,4 @@ export function splitAtCommas(tokens: readonly Token[]): Token[][] {
     else parts.at(-1)?.push(token);
   }
   return parts;
-}
-
-export function faultAt({ place }: Token, message: string): UsageError {
-  return new UsageError(`${place.source.path}:${place.source.lineOf(place.span)}: ${message}`);
 }

@@ -6,8 +6,8 @@ import { type Code, isAsmKeyword, looksLikeMacro, type Stretch } from "./code/co
 import { type CppFunction, executionSpace, functionAround } from "./code/functions.js";
 import { Variables } from "./code/variables.js";
 import { ASM_KEYWORD, looksLikePtx } from "./holds-inline-ptx.js";
-import type { Outline, Passage } from "./preprocessor/outline.js";
-import type { Token } from "./preprocessor/tokens.js";
+import type { Outline, Passage } from "../cpp/preprocessing/outline.js";
+import type { Token } from "../cpp/preprocessing/tokens.js";
 import type { Sighting } from "./sighting.js";
 import { Statement } from "./statement/statement.js";
 import { stringValue } from "./statement/strings.js";

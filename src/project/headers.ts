@@ -3,7 +3,7 @@ import { relative } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import type { Parser } from "@vscode/tree-sitter-wasm";
 import { Headers } from "../abi/header/headers.js";
-import type { ReadInclude } from "../cpp/preprocessor.js";
+import type { ReadInclude } from "../cpp/header-preprocessor.js";
 import { SourceText } from "../diagnostics/source-text.js";
 import { UsageError } from "../diagnostics/usage-error.js";
 import { decode } from "../document/encoding.js";

@@ -1,4 +1,4 @@
-import { spell } from "../preprocessor/tokens.js";
+import { spell } from "../../cpp/preprocessing/tokens.js";
 import type { Code } from "./code.js";
 import { type Call, CERTAIN, Flow, MAYBE, type Position } from "./flow.js";
 import { type CppFunction, functionAround, isKernel } from "./functions.js";

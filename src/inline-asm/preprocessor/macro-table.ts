@@ -1,8 +1,8 @@
-import { type Builtin, EXPANSION_BUDGET, type MacroScope } from "./expand.js";
-import { type Binding, type Macro, UNDEFINED } from "./macros.js";
+import { type Builtin, EXPANSION_BUDGET, type MacroScope } from "../../cpp/preprocessing/expand.js";
+import { type Binding, type Macro, UNDEFINED } from "../../cpp/preprocessing/macros.js";
 import { DISPATCH_MACROS, dispatch, isTargetQuery } from "./nv-target.js";
 import { bindingOf, type Build, isNvccFeatureMacro } from "./nvcc.js";
-import { spell } from "./tokens.js";
+import { spell } from "../../cpp/preprocessing/tokens.js";
 
 /** Later steps read these words, so what the toolkit's headers define them as is ignored. */
 const KEYWORD =

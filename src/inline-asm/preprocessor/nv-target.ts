@@ -1,6 +1,6 @@
-import { doubted } from "./expand.js";
+import { doubted } from "../../cpp/preprocessing/expand.js";
 import type { Build } from "./nvcc.js";
-import { respelled, type Token } from "./tokens.js";
+import { respelled, type Token } from "../../cpp/preprocessing/tokens.js";
 
 /** The macros of `<nv/target>`. They are built in, so that they need no include path. */
 export const DISPATCH_MACROS: ReadonlySet<string> = new Set([

@@ -1,4 +1,5 @@
 import { archMacro, NVCC_MACROS, systemMacros, toolkitMacros } from "../../cpp/nvcc-macros.js";
+import { tokensOf } from "../../cpp/preprocessing/tokenize.js";
 import { isStandardHeader } from "../../cpp/standard-headers.js";
 import type { Host } from "../../cpp/types.js";
 import { UsageError } from "../../diagnostics/usage-error.js";
@@ -8,8 +9,7 @@ import type { Target } from "../../targets/targets.js";
 import { type Toolkit, TOOLKITS } from "../../targets/toolkits.js";
 import { version } from "../../targets/versions.js";
 import type { InlineAsmOptions } from "../api.js";
-import { type Binding, parseMacro, UNDEFINED } from "./macros.js";
-import { tokensOf } from "./tokens.js";
+import { type Binding, parseMacro, UNDEFINED } from "../../cpp/preprocessing/macros.js";
 
 /** One device compilation. */
 export interface Build {

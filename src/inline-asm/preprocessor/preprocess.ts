@@ -2,12 +2,18 @@ import type { SourceText } from "../../diagnostics/source-text.js";
 import type { IncludeReader } from "../api.js";
 import { ASM_KEYWORD } from "../holds-inline-ptx.js";
 import { evaluate } from "./evaluate.js";
-import { Expander } from "./expand.js";
+import { Expander } from "../../cpp/preprocessing/expand.js";
 import { MacroTable } from "./macro-table.js";
-import type { Binding } from "./macros.js";
+import type { Binding } from "../../cpp/preprocessing/macros.js";
 import { type Build, isSystemHeader } from "./nvcc.js";
-import { type Branch, type Group, Outline, type Part, type Passage } from "./outline.js";
-import { spell, type Token } from "./tokens.js";
+import {
+  type Branch,
+  type Group,
+  Outline,
+  type Part,
+  type Passage,
+} from "../../cpp/preprocessing/outline.js";
+import { spell, type Token } from "../../cpp/preprocessing/tokens.js";
 
 /** How often a file is read for the same builds, each time with other branches of its undecided conditions. */
 const MOST_ROUNDS = 16;

@@ -5,7 +5,7 @@ import { type PtxType, typeNamed } from "../../isa-tables/types.js";
 import type { Code, Stretch } from "../code/code.js";
 import type { Scalar, Variables } from "../code/variables.js";
 import { evaluate } from "../preprocessor/evaluate.js";
-import { spell } from "../preprocessor/tokens.js";
+import { spell } from "../../cpp/preprocessing/tokens.js";
 import { asmConstraint } from "../rules.js";
 import { stringValue } from "./strings.js";
 import type { AsmSyntax, WrittenOperand } from "./syntax.js";

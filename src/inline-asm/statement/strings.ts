@@ -1,4 +1,4 @@
-import type { Token } from "../preprocessor/tokens.js";
+import type { Token } from "../../cpp/preprocessing/tokens.js";
 import { MappedText } from "./mapped-text.js";
 
 const RAW = /^(\w*R"([^(]*)\()([^]*)\)\2"$/;

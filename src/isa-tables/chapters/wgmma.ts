@@ -51,7 +51,11 @@ function shapes(k: number, integers: boolean): string {
     .join(" ");
 }
 
-const anyShape = memoize<void, string>(() => [8, 16, 32, 64, 256].map((k) => shapes(k, false)).join(" "));
+const allShapes = memoize((k: number) => shapes(k, false));
+
+function anyShape(): string {
+  return [8, 16, 32, 64, 256].map(allShapes).join(" ");
+}
 
 const RESULT = { matrix: "D", typeSlot: "dtype", threads: warpgroup } as const;
 

@@ -15,6 +15,8 @@ export interface Binding {
   readonly macro: Macro | undefined;
   /** It holds only if a condition that could not be decided goes one way. */
   readonly isDoubtful: boolean;
+  /** Which condition that is, in words. */
+  readonly reason?: string | undefined;
 }
 
 export const UNDEFINED: Binding = { macro: undefined, isDoubtful: false };

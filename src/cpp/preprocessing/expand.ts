@@ -1,6 +1,7 @@
 import { NESTING_LIMIT } from "../../parser/rules.js";
 import type { Binding, Macro } from "./macros.js";
-import { type Place, respelled, spell, type Token, tokensOf } from "./tokens.js";
+import { tokensOf } from "./tokenize.js";
+import { type Place, respelled, spell, type Token } from "./tokens.js";
 
 /** Macros can grow a text exponentially. Past this many tokens in one pass, names stay unexpanded. */
 export const EXPANSION_BUDGET = 1_000_000;
@@ -12,7 +13,7 @@ export type Builtin = (use: Token, args: readonly Token[][]) => Token[];
 export interface MacroScope {
   lookUp(name: string): Binding | undefined;
   mayBeMacro(name: string): boolean;
-  builtin(name: string): Builtin | undefined;
+  builtin?(name: string): Builtin | undefined;
   /** How many more tokens macros may produce. */
   budget: number;
 }
@@ -33,6 +34,10 @@ function moved(token: Token, place: Place): Token {
 }
 
 export function doubted(token: Token): Token {
+  return doubtedFor(token, undefined);
+}
+
+function doubtedFor(token: Token, reason: string | undefined): Token {
   const { kind, text, start, end, followsSpace, place } = token;
   if (place.isDoubtful) return token;
   return {
@@ -41,7 +46,7 @@ export function doubted(token: Token): Token {
     start,
     end,
     followsSpace,
-    place: { isDoubtful: true, isVerbatim: place.isVerbatim, site: place.site },
+    place: { isDoubtful: true, reason, isVerbatim: place.isVerbatim, site: place.site },
   };
 }
 
@@ -58,7 +63,7 @@ function stringified(hash: Token, argument: readonly Token[]): Token {
 }
 
 function pasted(left: Token, right: Token): Token[] {
-  const model = right.place.isDoubtful ? doubted(left) : left;
+  const model = right.place.isDoubtful ? doubtedFor(left, right.place.reason) : left;
   return tokensOf(left.text + right.text).map((token) => respelled(model, token.kind, token.text));
 }
 
@@ -143,7 +148,7 @@ export class Expander {
     if (macro.parameters && !this.accept("(")) return token;
     // Expanding it to nothing would leave no trace of the doubt.
     if (binding?.isDoubtful && !macro.parameters && macro.body.length === 0) return doubted(token);
-    const builtin = scope.builtin(macro.name);
+    const builtin = scope.builtin?.(macro.name);
     const args = macro.parameters
       ? this.arguments(macro.isVariadic ? macro.parameters.length : Infinity)
       : [];
@@ -152,7 +157,7 @@ export class Expander {
           token,
           args.map((argument) => this.expandArgument(argument)),
         )
-      : this.substitute(macro, binding?.isDoubtful ? doubted(token) : token, args);
+      : this.substitute(macro, binding?.isDoubtful ? doubtedFor(token, binding.reason) : token, args);
     scope.budget -= tokens.length + 1;
     if (!builtin) this.active.add(macro.name);
     this.frames.push({ tokens, at: 0, macro: builtin ? undefined : macro.name });
@@ -190,8 +195,8 @@ export class Expander {
 
   private substitute(macro: Macro, use: Token, args: readonly Token[][]): Token[] {
     const { body, parameters } = macro;
-    const { isDoubtful, site = { start: use.start, end: use.end } } = use.place;
-    const place = { isDoubtful, isVerbatim: body[0]?.place.isVerbatim ?? false, site };
+    const { isDoubtful, reason, site = { start: use.start, end: use.end } } = use.place;
+    const place = { isDoubtful, reason, isVerbatim: body[0]?.place.isVerbatim ?? false, site };
     const argumentOf = (token: Token | undefined): Token[] | undefined => {
       const index = token?.kind === "name" ? (parameters?.indexOf(token.text) ?? -1) : -1;
       return index === -1 ? undefined : (args[index] ?? []);
@@ -210,7 +215,7 @@ export class Expander {
         at++;
       } else if (argument) {
         piece = isPasted || body[at + 1]?.text === "##" ? argument : this.expandArgument(argument);
-        if (isDoubtful) piece = piece.map(doubted);
+        if (isDoubtful) piece = piece.map((each) => doubtedFor(each, reason));
       }
       const left = isPasted && previousCount > 0 ? output.at(-1) : undefined;
       if (left?.text === "," && argument) {

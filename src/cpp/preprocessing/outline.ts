@@ -1,7 +1,8 @@
 import type { Span } from "../../ast/span.js";
 import { NESTING_LIMIT } from "../../parser/rules.js";
 import { type Macro, parseMacro } from "./macros.js";
-import { CHARACTER, COMMENT, newPlace, RAW_STRING, STRING, type Token, tokenize } from "./tokens.js";
+import { CHARACTER, COMMENT, RAW_STRING, STRING, tokenize } from "./tokenize.js";
+import { newPlace, type Token } from "./tokens.js";
 
 /** Code between directives, or what follows a directive's name. It is tokenised only if someone looks. */
 export class Passage {
@@ -23,7 +24,7 @@ export class Passage {
   }
 
   get tokens(): Token[] {
-    return (this.cachedTokens ??= tokenize(this.outline.text, this.span, this.place));
+    return (this.cachedTokens ??= tokenize(this.outline.text, this.span, this.place, true));
   }
 
   /** What a `#define` defines. */
@@ -78,7 +79,7 @@ export class Outline {
 
   constructor(
     readonly text: string,
-    /** It is the file being checked, not a header: its code matters, and its positions can be reported. */
+    /** Its code matters, and not only its macros; and its positions can be reported. */
     readonly isChecked: boolean,
   ) {
     let codeStart = 0;

@@ -1,0 +1,36 @@
+import { EXPANSION_BUDGET, type MacroScope } from "./preprocessing/expand.js";
+import { type Binding, type Macro, UNDEFINED } from "./preprocessing/macros.js";
+
+/** The macros of the headers read so far, each with why it may not be what the compiler has. */
+export class HeaderMacros implements MacroScope {
+  budget = EXPANSION_BUDGET;
+  private readonly bindings = new Map<string, Binding>();
+
+  /** `macro` is undefined for `#undef`. */
+  set(name: string, macro: Macro | undefined, reason: string | undefined): void {
+    // Most macros without a body mark exports, and would leave every declaration in doubt.
+    const isDoubtful = reason !== undefined && macro !== undefined && macro.body.length > 0;
+    this.bindings.set(name, { macro, isDoubtful, reason });
+  }
+
+  lookUp(name: string): Binding {
+    return this.bindings.get(name) ?? UNDEFINED;
+  }
+
+  /** A `#define` or an `#undef` has named it. */
+  mayBeMacro(name: string): boolean {
+    return this.bindings.has(name);
+  }
+
+  /** The same macros for an `#if`, which tells of each name that it asks about. */
+  watched(ask: (name: string) => void): MacroScope {
+    return {
+      budget: this.budget,
+      mayBeMacro: (name) => this.mayBeMacro(name),
+      lookUp: (name) => {
+        ask(name);
+        return this.lookUp(name);
+      },
+    };
+  }
+}

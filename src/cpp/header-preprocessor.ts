@@ -1,0 +1,206 @@
+import type { Span } from "../ast/span.js";
+import { SourceText } from "../diagnostics/source-text.js";
+import { UsageError } from "../diagnostics/usage-error.js";
+import { HeaderMacros } from "./header-macros.js";
+import { PackStack } from "./pragma-pack.js";
+import { Expander, type MacroScope } from "./preprocessing/expand.js";
+import { Outline, type Passage } from "./preprocessing/outline.js";
+import { tokenize, tokensOf } from "./preprocessing/tokenize.js";
+import { respelled, type Token as Written } from "./preprocessing/tokens.js";
+import { isStandardHeader } from "./standard-headers.js";
+import { closerOf, textOf, type Token } from "./tokens.js";
+import { attempt, Unresolved } from "./types.js";
+
+/** Finds an included file. It must give the same object for the same file. */
+export type ReadInclude = (name: string, quoted: boolean, from: SourceText) => SourceText | undefined;
+
+interface Condition {
+  readonly opener: Passage;
+  active: boolean;
+  /** An earlier branch was taken, or the whole is inside skipped text. */
+  settled: boolean;
+  doubt: string | undefined;
+}
+
+const DEEPEST_INCLUDE = 100;
+const MOST_INCLUDES = 20_000;
+
+function faultAt(source: SourceText, span: Span, message: string): UsageError {
+  return new UsageError(`${source.path}:${source.lineOf(span)}: ${message}`);
+}
+
+/** `#ifndef X` with a bare `#define X` after it. */
+function isIncludeGuard(passages: readonly Passage[], index: number): boolean {
+  const head = passages[index];
+  if (head?.directive !== "ifndef") return false;
+  const next = passages.slice(index + 1, index + 3).find(({ tokens }) => tokens.length > 0);
+  return next?.directive === "define" && textOf(next.tokens) === head.tokens[0]?.text;
+}
+
+/** What a macro made stands where the macro is used. */
+function placed(token: Written, source: SourceText): Token {
+  const { start, end } = token.place.site ?? token;
+  return { text: token.text, place: { source, span: { start, end } } };
+}
+
+/** A layout needs one answer, so this takes one branch of each `#if`, and marks the tokens that may be wrong. */
+export class HeaderPreprocessor {
+  /** The includes that were not found, as they are written. */
+  readonly missing: string[] = [];
+  private readonly macros = new HeaderMacros();
+  private readonly readOnce = new Set<SourceText>();
+  private readonly packs = new PackStack();
+  private doubtBefore: string | undefined;
+  private includes = 0;
+  private output: Token[] = [];
+
+  constructor(
+    private readonly readInclude: ReadInclude,
+    /** Evaluates the expression of an `#if`, in which no name is left. */
+    private readonly holds: (tokens: readonly Token[]) => boolean,
+  ) {}
+
+  /** Macros stay defined from one call to the next. */
+  run(source: SourceText): Token[] {
+    this.output = [];
+    this.read(source, 0, undefined);
+    return this.output;
+  }
+
+  private read(source: SourceText, depth: number, outerDoubt: string | undefined): void {
+    if (this.readOnce.has(source)) return;
+    const { passages } = new Outline(source.text, true);
+    const conditions: Condition[] = [];
+    passages.forEach((passage, index) => {
+      const { directive, span } = passage;
+      const active = conditions.at(-1)?.active ?? true;
+      const doubt = conditions.find((condition) => condition.doubt)?.doubt ?? outerDoubt;
+      if (/^if(n?def)?$/.test(directive))
+        conditions.push({ opener: passage, active, settled: !active, doubt: undefined });
+      if (/^((el)?if(n?def)?|else|endif)$/.test(directive)) {
+        const condition = conditions.at(-1);
+        if (condition === undefined) throw faultAt(source, span, `#${directive} has no #if`);
+        if (directive === "endif") conditions.pop();
+        else this.branch(condition, passage, source, isIncludeGuard(passages, index));
+      } else if (!active) {
+        if (directive === "" && passage.tokens.length > 0) this.doubtBefore ??= doubt;
+      } else if (directive === "") {
+        this.emit(tokenize(source.text, span, passage.place, false), source, doubt);
+      } else {
+        this.obey(passage, source, depth, doubt);
+      }
+    });
+    const open = conditions.at(-1);
+    if (open) throw faultAt(source, open.opener.span, "this #if has no #endif");
+  }
+
+  private expand(tokens: readonly Written[], source: SourceText, inCondition?: MacroScope): Written[] {
+    const scope = inCondition ?? this.macros;
+    const expanded = new Expander(scope, inCondition !== undefined).expand(tokens);
+    this.macros.budget = scope.budget;
+    if (scope.budget >= 0) return expanded;
+    const use = expanded.findLast(({ place }) => place.site)?.place.site ?? (tokens[0] as Written);
+    throw faultAt(source, use, "its macros expand to too much text");
+  }
+
+  private branch(condition: Condition, head: Passage, source: SourceText, isGuard: boolean): void {
+    condition.active = false;
+    if (condition.settled) return;
+    const ask = (name: string): void => {
+      const isCertain = isGuard || this.macros.mayBeMacro(name) || /^_|^(true|false)$/.test(name);
+      condition.doubt ??= this.macros.lookUp(name).reason;
+      if (!isCertain && this.missing.length > 0)
+        condition.doubt ??= `it depends on ${name}, which the missing ${this.missing.join(" or ")} may define`;
+    };
+    const { directive, tokens } = head;
+    if (directive === "else") {
+      condition.active = true;
+    } else if (directive.endsWith("def")) {
+      const name = tokens[0]?.text ?? "";
+      ask(name);
+      condition.active = (this.macros.lookUp(name).macro === undefined) === directive.endsWith("ndef");
+    } else {
+      const expanded = this.expand(this.answerIncludes(tokens, source), source, this.macros.watched(ask));
+      const numbers = this.answerIncludes(expanded, source).map((token) =>
+        token.kind === "name" && !/^(true|false)$/.test(token.text) ? respelled(token, "number", "0") : token,
+      );
+      const result = attempt(() => this.holds(numbers.map((token) => placed(token, source))));
+      if (result instanceof Unresolved)
+        condition.doubt ??= `it depends on #if ${textOf(tokens)}, which could not be evaluated`;
+      condition.active = result === true;
+    }
+    condition.settled = condition.active;
+  }
+
+  /** Replaces each `__has_include(...)` by a number. */
+  private answerIncludes(tokens: readonly Written[], source: SourceText): Written[] {
+    const answered: Written[] = [];
+    for (let at = 0; at < tokens.length; at++) {
+      const token = tokens[at] as Written;
+      if (token.text === "__has_include" && tokens[at + 1]?.text === "(") {
+        const asked = tokens.slice(at + 2, (at = closerOf(tokens, at + 1)));
+        answered.push(respelled(token, "number", this.find(asked, source) === undefined ? "0" : "1"));
+      } else {
+        answered.push(token);
+      }
+    }
+    return answered;
+  }
+
+  private obey(passage: Passage, source: SourceText, depth: number, doubt: string | undefined): void {
+    const { directive, span, tokens } = passage;
+    switch (directive) {
+      case "define":
+      case "undef":
+        return this.macros.set(
+          tokens[0]?.text ?? "",
+          directive === "define" ? passage.macro : undefined,
+          doubt,
+        );
+      case "pragma":
+        return this.pragma(tokens, source);
+      case "error":
+        if (doubt === undefined) throw faultAt(source, span, `#error ${textOf(tokens)}`);
+        return;
+      case "include": {
+        const written = tokens[0]?.kind === "name" ? this.expand(tokens, source) : tokens;
+        const found = this.find(written, source);
+        if (depth >= DEEPEST_INCLUDE || ++this.includes > MOST_INCLUDES)
+          throw faultAt(source, span, "the includes do not end; does a header lack #pragma once?");
+        if (found instanceof SourceText) this.read(found, depth + 1, doubt);
+        else if (found === undefined && !this.missing.includes(textOf(written)))
+          this.missing.push(textOf(written));
+      }
+    }
+  }
+
+  /** The types of the standard headers and of CUDA's are built in, so those are never read. */
+  private find(written: readonly Written[], from: SourceText): SourceText | "standard" | undefined {
+    const name = textOf(written).slice(1, -1);
+    const quoted = written[0]?.text !== "<";
+    if (!quoted && isStandardHeader(name)) return "standard";
+    return this.readInclude(name, quoted, from) ?? (isStandardHeader(name) ? "standard" : undefined);
+  }
+
+  private pragma([name, ...rest]: readonly Written[], source: SourceText): void {
+    if (name?.text === "once") this.readOnce.add(source);
+    if (name?.text === "pack")
+      this.packs.obey(this.expand(rest, source).flatMap(({ kind, text }) => (kind === "mark" ? [] : text)));
+  }
+
+  private emit(code: readonly Written[], source: SourceText, doubt: string | undefined): void {
+    const tokens = this.expand(code, source);
+    for (let at = 0; at < tokens.length; at++) {
+      const token = tokens[at] as Written;
+      if ((token.text === "_Pragma" || token.text === "__pragma") && tokens[at + 1]?.text === "(") {
+        const inner = tokens.slice(at + 2, (at = closerOf(tokens, at + 1)));
+        this.pragma(token.text === "_Pragma" ? tokensOf(textOf(inner).slice(1, -1)) : inner, source);
+        continue;
+      }
+      const { doubtBefore } = this;
+      const pack = this.packs.current;
+      this.output.push({ ...placed(token, source), pack, doubt: token.place.reason ?? doubt, doubtBefore });
+      this.doubtBefore = undefined;
+    }
+  }
+}

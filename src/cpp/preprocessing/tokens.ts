@@ -1,0 +1,41 @@
+import type { Span } from "../../ast/span.js";
+
+/** What a run of tokens has in common. */
+export interface Place {
+  /** They are there only if a condition that could not be decided goes one way. */
+  isDoubtful: boolean;
+  /** Why, if a macro brought the doubt and its binding says so. */
+  readonly reason: string | undefined;
+  /** Their spans hold their own text in the file being checked. If not, they are those of `site`. */
+  readonly isVerbatim: boolean;
+  /** The name of the outermost macro that they came out of, where it is used. */
+  readonly site: Span | undefined;
+}
+
+export interface Token extends Span {
+  readonly kind: "name" | "number" | "string" | "character" | "mark";
+  readonly text: string;
+  readonly followsSpace: boolean;
+  readonly place: Place;
+}
+
+export function newPlace(isVerbatim: boolean): Place {
+  return { isDoubtful: false, reason: undefined, isVerbatim, site: undefined };
+}
+
+/** A token like `model`, at its place, with another text. */
+export function respelled(model: Token, kind: Token["kind"], text: string): Token {
+  const { start, end, followsSpace, place } = model;
+  return {
+    kind,
+    text,
+    start,
+    end,
+    followsSpace,
+    place: { isDoubtful: place.isDoubtful, reason: place.reason, isVerbatim: false, site: place.site },
+  };
+}
+
+export function spell(tokens: readonly Token[]): string {
+  return tokens.map((token, index) => (index > 0 && token.followsSpace ? " " : "") + token.text).join("");
+}
