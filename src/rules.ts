@@ -3,7 +3,7 @@ import { CHECK_RULES } from "./check/rules.js";
 import { findingLimit } from "./diagnostics/finding-list.js";
 import type { Rule } from "./diagnostics/rule.js";
 import { DOCUMENT_RULES } from "./document/rules.js";
-import { DRIVER_RULES } from "./driver/rules.js";
+import { TOOLKIT_RULES } from "./document/toolkit-rules.js";
 import { INLINE_ASM_RULES } from "./inline-asm/rules.js";
 import { LINT_RULES } from "./lint/rules.js";
 import { PARSER_RULES } from "./parser/rules.js";
@@ -15,7 +15,7 @@ export const RULE_GROUPS: Readonly<Record<string, readonly Rule[]>> = {
   "Calls, linking and headers": ABI_RULES,
   "Faults at run time": LINT_RULES,
   "Inline PTX": INLINE_ASM_RULES,
-  Building: DRIVER_RULES,
+  Building: TOOLKIT_RULES,
 };
 
 export const RULES: ReadonlyMap<string, Rule> = new Map(

@@ -1,9 +1,9 @@
 // What the seeded comparisons with nvcc and nvlink have in common.
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { PROJECT_ROOT } from "./external-tools.js";
+import { BIN } from "./external-tools.js";
 
 export interface Comparison {
   readonly count: number;
@@ -36,11 +36,7 @@ export function run(program: string, args: readonly string[], cwd: string) {
 
 /** The JSON report of the built command. */
 export function ptxtool<Report>(args: readonly string[], cwd: string): Report {
-  const { stdout, stderr } = run(
-    process.execPath,
-    [join(PROJECT_ROOT, "bin", "ptxtool.js"), ...args, "--format", "json"],
-    cwd,
-  );
+  const { stdout, stderr } = run(process.execPath, [BIN, ...args, "--format", "json"], cwd);
   if (stderr !== "") throw new Error(`ptxtool ${args.join(" ")}: ${stderr}`);
   return JSON.parse(stdout) as Report;
 }
@@ -50,6 +46,7 @@ export function inFolder(
   work: (folder: string, outcome: Outcome) => void,
 ): Outcome {
   const folder = keep ?? mkdtempSync(join(tmpdir(), "ptxtool-comparison-"));
+  mkdirSync(folder, { recursive: true });
   const outcome = { counts: {}, disagreements: [] };
   try {
     work(folder, outcome);

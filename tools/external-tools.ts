@@ -45,3 +45,6 @@ export function installTool(name: ExternalTool): string {
   writeFileSync(join(prefix, COMPLETE), "");
   return prefix;
 }
+
+/** The built command. */
+export const BIN = join(PROJECT_ROOT, "bin", "ptxtool.js");

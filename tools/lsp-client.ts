@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import * as Lsp from "vscode-languageserver/node";
-import { PROJECT_ROOT } from "./external-tools.js";
+import { BIN } from "./external-tools.js";
 
 /** Drives the built `ptxtool lsp` as an editor does, for the tests and the benchmark. */
 export class LspClient {
@@ -17,7 +17,7 @@ export class LspClient {
     private readonly folder: string,
     flags: readonly string[] = [],
   ) {
-    const args = [join(PROJECT_ROOT, "bin", "ptxtool.js"), "lsp", ...flags];
+    const args = [BIN, "lsp", ...flags];
     const server = spawn(process.execPath, args, { cwd: folder, stdio: ["pipe", "pipe", "inherit"] });
     this.exited = new Promise((resolve) => server.on("exit", resolve));
     const connection = Lsp.createProtocolConnection(server.stdout, server.stdin);

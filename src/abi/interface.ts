@@ -1,10 +1,11 @@
+import type { Bytes } from "../analysis/bytes.js";
 import type { FunctionModel, Header, PassFactory } from "../analysis/model.js";
 import { type FunctionSymbol, offsetsOf, type Variable } from "../analysis/symbols.js";
 import { type Span, spanOf } from "../ast/span.js";
 import type { SourceText } from "../diagnostics/source-text.js";
 import type { Target } from "../targets/targets.js";
 import type { Toolkit } from "../targets/toolkits.js";
-import { Body, type Bytes } from "./module/body.js";
+import { Body } from "./module/body.js";
 
 export type ModuleSymbol = FunctionSymbol | Variable;
 

@@ -21,6 +21,7 @@ function withKernel(declaration: string): string {
 export const UNDEFINED_SYMBOL: Rule = {
   name: "undefined-symbol",
   severity: "error",
+  needs: "link",
   summary: "An .extern name is defined in none of the linked modules.",
   explanation:
     "With --link, every .extern variable needs a definition, and so does every .extern function that a kernel " +
@@ -36,6 +37,7 @@ export const UNDEFINED_SYMBOL: Rule = {
 export const DUPLICATE_SYMBOL: Rule = {
   name: "duplicate-symbol",
   severity: "error",
+  needs: "link",
   summary: "Two linked modules define the same name.",
   explanation:
     "A program holds one .visible definition of a name. Any number of .weak copies may stand beside it, and " +
@@ -50,6 +52,7 @@ export const DUPLICATE_SYMBOL: Rule = {
 export const LINK_MISMATCH: Rule = {
   name: "link-mismatch",
   severity: "error",
+  needs: "link",
   summary: "Two linked modules describe one name differently.",
   explanation:
     "Functions must agree in the number, size and shape of their results and parameters, and in being kernels. " +
@@ -66,6 +69,7 @@ export const LINK_MISMATCH: Rule = {
 export const LINK_ALIGNMENT: Rule = {
   name: "link-alignment",
   severity: "error",
+  needs: "link",
   summary: "Two linked modules give a parameter or a variable different alignments.",
   explanation:
     "nvlink ignores alignment. But an aggregate's alignment selects the registers that carry it, so caller and " +
@@ -81,6 +85,7 @@ export const LINK_ALIGNMENT: Rule = {
 export const LINK_LIMIT: Rule = {
   name: "link-limit",
   severity: "error",
+  needs: "link",
   summary: "The linked modules together use too much constant or static shared memory.",
   explanation:
     "The limit on .const data holds for the whole program, and the limit on static shared memory for a kernel " +
@@ -95,6 +100,7 @@ export const LINK_LIMIT: Rule = {
 export const HEADER_MISMATCH: Rule = {
   name: "header-mismatch",
   severity: "error",
+  needs: "headers",
   summary: "A function or variable differs from its declaration in a C++ header.",
   explanation:
     "With --header, each __global__ and __device__ declaration is turned into the PTX that nvcc would write " +
@@ -117,6 +123,7 @@ function readingSample(offset: number): string {
 export const HEADER_MEMBER: Rule = {
   name: "header-member",
   severity: "warning",
+  needs: "headers",
   summary: "A load from a struct parameter fits no member that the header gives the struct.",
   explanation:
     "PTX declares only a struct's size and alignment. Where those agree with the header, a load that gets only " +
@@ -134,6 +141,7 @@ export const HEADER_MEMBER: Rule = {
 export const HEADER_UNRESOLVED: Rule = {
   name: "header-unresolved",
   severity: "warning",
+  needs: "headers",
   summary: "A declaration in a header could not be compared with the PTX.",
   explanation:
     "A type, a constant or an include was not found, the declaration uses C++ that is not followed, or the " +

@@ -88,7 +88,12 @@ export interface Difference {
   readonly fault: SlotFault;
 }
 
-type Judge = (a: Slot, b: Slot, list: keyof Slots) => SlotFault | undefined;
+type Judge = (a: Slot, b: Slot) => SlotFault | undefined;
+
+/** The host fills a kernel's parameters as bytes, so only sizes and places matter. */
+export function kernelSlotFault(a: Slot, b: Slot): SlotFault | undefined {
+  return a.bytes !== b.bytes ? "shape" : a.align !== b.align ? "alignment" : undefined;
+}
 
 /** The gravest difference between two signatures, and of equally grave ones the first. */
 export function differenceOf(a: Slots, b: Slots, judge: Judge = slotFault): Difference | undefined {
@@ -96,7 +101,7 @@ export function differenceOf(a: Slots, b: Slots, judge: Judge = slotFault): Diff
   for (const list of ["parameters", "results"] as const) {
     if (a[list].length !== b[list].length) return { list, index: undefined, fault: "shape" };
     a[list].forEach((slot, index) => {
-      const fault = judge(slot, b[list][index] as Slot, list);
+      const fault = judge(slot, b[list][index] as Slot);
       if (fault) found.push({ list, index, fault });
     });
   }

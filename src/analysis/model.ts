@@ -107,3 +107,8 @@ export interface Pass {
 }
 
 export type PassFactory = (module: ModuleView) => Pass;
+
+/** Those of `--arch`, or else the module's own target. */
+export function archsBuilt({ archs, header }: Pick<ModuleView, "archs" | "header">): readonly Target[] {
+  return archs.length > 0 ? archs : header.target ? [header.target] : [];
+}

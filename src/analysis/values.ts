@@ -1,4 +1,5 @@
 import type { SpecialRegister } from "../isa-tables/special-registers.js";
+import type { PtxType } from "../isa-tables/types.js";
 import type { Constant } from "./constants.js";
 import type { PtxSymbol, Register, Variable } from "./symbols.js";
 
@@ -78,3 +79,8 @@ export type Value =
   | VectorValue
   | PairValue
   | SinkValue;
+
+export function typeOf(value: Value): PtxType | undefined {
+  if (value.kind === "register") return value.type;
+  return value.kind === "component" || value.kind === "special" ? value.register.type : undefined;
+}

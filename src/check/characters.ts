@@ -8,6 +8,7 @@ import { formatVersion, version } from "../targets/versions.js";
 import { nonAscii } from "./rules/module-rules.js";
 
 const NON_ASCII = /[^\x01-\x7f]/; // eslint-disable-line no-control-regex
+const NUL = /\0/;
 const STRICT_TOOLKITS = ["12.8", "12.9", "13.0"].map(version);
 
 /** What word processors put in place of ASCII. */
@@ -27,8 +28,9 @@ export function checkCharacters({ source, toolkit, report }: ModuleView, range: 
   let inComments = false;
   for (const token of tokensOf(source.text, range)) {
     const isString = token.tokenType === Token.StringLiteral;
-    const found =
-      isString || (token.tokenType === Token.Comment && !inComments) ? NON_ASCII.exec(token.image) : null;
+    if (!isString && token.tokenType !== Token.Comment) continue;
+    // One warning stands for all comments, but a NUL is an error wherever it is.
+    const found = NUL.exec(token.image) ?? (isString || !inComments ? NON_ASCII.exec(token.image) : null);
     if (found === null) continue;
     const start = tokenSpan(token).start + found.index;
     const whole = String.fromCodePoint(source.text.codePointAt(start) ?? 0);

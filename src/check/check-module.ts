@@ -1,4 +1,3 @@
-import { withoutEchoes } from "../abi/echoes.js";
 import { abiPass } from "../abi/pass.js";
 import type { Header, Pass, PassFactory } from "../analysis/model.js";
 import type { FunctionSymbol } from "../analysis/symbols.js";
@@ -16,6 +15,7 @@ import { checkAlias, checkAllDefined } from "./declarations/functions.js";
 import { HeaderChecker } from "./declarations/header.js";
 import { checkPragma } from "./declarations/pragmas.js";
 import { declareVariables } from "./declarations/variables.js";
+import { withoutEchoes } from "./echoes.js";
 import type { Requirement } from "./gates.js";
 import { reportMisplaced } from "./placement.js";
 import { reportLostBrace, retractSyntaxError } from "./slips.js";
@@ -39,6 +39,7 @@ class ModuleChecker {
   private readonly sectionLabels = new Set<string>();
   /** After a broken function header or a stray `}`, what follows is misplaced through no fault of its own. */
   private afterFault = false;
+  private isInLostBody = false;
   private lastPrototype: FunctionSymbol | undefined;
   /** The statement before this one, if it is a function without a body. */
   private bareHeader: FunctionDeclaration | undefined;
@@ -115,8 +116,9 @@ class ModuleChecker {
           for (const pass of passes) pass.variable?.(variable);
         return;
       case "function": {
-        this.afterFault = false;
+        this.afterFault = this.isInLostBody = false;
         if (node.body) {
+          this.lastPrototype = undefined;
           const model = checkFunction(node, node.body, module);
           return passes.forEach((pass) => pass.function?.(model));
         }
@@ -141,10 +143,16 @@ class ModuleChecker {
           node,
         );
       case "invalid":
+        // The function's own '}', after a stray one has ended it early.
+        if (this.isInLostBody && module.source.text[node.start] === "}")
+          retractSyntaxError(node.start, module);
         module.undeclared.excuse(node);
         break;
       default:
         if (!this.afterFault) reportMisplaced(node, false, module);
+        if (node.kind === "label") module.undeclared.excuseName(node.name.text);
+        if (node.kind === "block" && this.lastPrototype) this.lastPrototype.defined = true;
+        this.isInLostBody ||= node.kind === "instruction" || node.kind === "label";
     }
     this.afterFault = true;
   }

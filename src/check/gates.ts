@@ -2,6 +2,7 @@ import type { ModuleView } from "../analysis/model.js";
 import type { Span } from "../ast/span.js";
 import { type Fix, type Note, replaceWith } from "../diagnostics/finding.js";
 import { allOfList, anyOfList } from "../diagnostics/wording.js";
+import { gencodeFor } from "../targets/arch-names.js";
 import { buildsFor } from "../targets/compatibility.js";
 import { firstVersionOn, type Gate, isRemoved } from "../targets/gates.js";
 import { type Target, TARGETS, variantsOf } from "../targets/targets.js";
@@ -139,10 +140,9 @@ export class GateKeeper {
 
     const [sibling] = siblings;
     if (sibling) {
-      const gencode = `-gencode arch=${sibling.name.replace("sm", "compute")},code=${sibling.name}`;
       return report(needsTarget, rarest.span, needs(anyOfList(siblings.map((other) => other.name))), {
         help:
-          `write .target ${sibling.name}${this.versionAlso(requirements, sibling)}; with nvcc use ${gencode}, ` +
+          `write .target ${sibling.name}${this.versionAlso(requirements, sibling)}; with nvcc use ${gencodeFor(sibling)}, ` +
           `since -arch=${sibling.name} also emits compute_${target.sm} PTX`,
         notes,
         fix: this.suffixFix(requirements, siblings),

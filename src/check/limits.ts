@@ -1,5 +1,5 @@
-import type { FunctionModel, ModuleView } from "../analysis/model.js";
-import { type FunctionSymbol, offsetsOf, alignUp, type Variable } from "../analysis/symbols.js";
+import { archsBuilt, type FunctionModel, type ModuleView } from "../analysis/model.js";
+import { alignUp, type FunctionSymbol, offsetsOf, type Variable } from "../analysis/symbols.js";
 import { clipped } from "../diagnostics/wording.js";
 import { since } from "../targets/gates.js";
 import {
@@ -85,9 +85,8 @@ export class MemoryLimits {
       });
     }
     if (!this.hasShared) return;
-    const { archs, header, toolkit } = this.module;
-    const builds = archs.length > 0 ? archs : header.target ? [header.target] : [];
-    const limit = Math.min(...builds.map((arch) => staticSharedLimit(arch, toolkit)));
+    const { toolkit } = this.module;
+    const limit = Math.min(...archsBuilt(this.module).map((arch) => staticSharedLimit(arch, toolkit)));
     // Where all of them fit together, no kernel's calls need following.
     const all = new Set([...this.sharedUses.values()].flatMap((use) => use.variables));
     if (overflow(inOrder(all), limit) === undefined) return;

@@ -3,12 +3,12 @@ import type { Span } from "../ast/span.js";
 import { type Finding, isError } from "../diagnostics/finding.js";
 import type { Rule } from "../diagnostics/rule.js";
 import type { SourceText } from "../diagnostics/source-text.js";
-import { buildsFor, whyToolkitLacks } from "../targets/compatibility.js";
+import { buildsFor, cannotBuildFor, whyToolkitLacks } from "../targets/compatibility.js";
 import { describeGate, firstVersionOn, isOpen, isRemoved } from "../targets/gates.js";
 import { staticSharedLimit } from "../targets/limits.js";
 import { type Target, TARGETS } from "../targets/targets.js";
 import { firstToolkitReading, type Toolkit, TOOLKITS } from "../targets/toolkits.js";
-import { formatVersion, type Version } from "../targets/versions.js";
+import type { Version } from "../targets/versions.js";
 import { checkModule } from "./check-module.js";
 import type { ModuleOptions } from "./context.js";
 import { lowestVersion, type Requirement } from "./gates.js";
@@ -76,7 +76,7 @@ export function holdsEverywhere(rule: Rule): boolean {
 export function beyondToolkit(arch: Target, toolkit: Toolkit | undefined): Verdict | undefined {
   const lack = toolkit && whyToolkitLacks(toolkit, arch);
   if (toolkit === undefined || lack === undefined) return undefined;
-  const message = `CUDA ${formatVersion(toolkit.version)} cannot build for it: ${lack}`;
+  const message = `${cannotBuildFor(toolkit, "it")}: ${lack}`;
   return { arch, builds: "no", obstacles: [{ message }] };
 }
 

@@ -3,9 +3,9 @@ import { clipped } from "../diagnostics/wording.js";
 import { entriesOf } from "../isa-tables/catalog.js";
 import { syntax } from "../parser/rules.js";
 import { version } from "../targets/versions.js";
-import type { ModuleContext } from "./context.js";
+import type { ModuleContext, Place } from "./context.js";
 
-// A lost ':' or '{' leaves text that the grammar reads as something else. These name the slip, and only the slip.
+// A lost ':', '{' or predicate leaves text that the grammar reads as something else. These name the slip, and only the slip.
 
 /** Takes back the parser's finding at a place, where a better one is given. */
 export function retractSyntaxError(start: number, { list: { findings } }: ModuleContext): void {
@@ -57,6 +57,16 @@ export function reportLostBrace(
   const { end, name } = header;
   module.report(syntax, { start: end, end }, `the body of ${clipped(name.text)} has no '{' at its start`, {
     help: "add '{'",
+  });
+  return true;
+}
+
+/** In `@ bra DONE;` the mnemonic is read as the predicate, and the operand as an unknown instruction. */
+export function reportLostPredicate({ guard }: Instruction, { module, scope }: Place): boolean {
+  const name = guard?.predicate.name ?? "";
+  if (guard === undefined || entriesOf(name).length === 0 || scope.lookUp(name) !== undefined) return false;
+  module.report(syntax, { start: guard.start, end: guard.predicate.start }, "this '@' has no predicate", {
+    help: `name a .pred register, as in @%p ${name}, or drop the '@'`,
   });
   return true;
 }

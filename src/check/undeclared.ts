@@ -1,6 +1,7 @@
+import { headlineOf } from "../analysis/declaration-text.js";
 import type { FunctionModel, ModuleView } from "../analysis/model.js";
 import { type Scope, splitNumbered } from "../analysis/scope.js";
-import { type Declared, describeSymbol, describeType, type FunctionSymbol } from "../analysis/symbols.js";
+import { type Declared, describeSymbol } from "../analysis/symbols.js";
 import type { Span } from "../ast/span.js";
 import type { FindingDetails } from "../diagnostics/finding.js";
 import { nearNames } from "../diagnostics/suggest.js";
@@ -21,21 +22,6 @@ interface Use {
 function declaredIn(scope: Scope, name: string): Declared | undefined {
   const symbol = scope.lookUp(name);
   return symbol?.kind === "unknown" ? undefined : symbol;
-}
-
-function prototypeOf({ name, linkage, isKernel, signature }: FunctionSymbol): string {
-  const list = (parameters: typeof signature.parameters): string =>
-    parameters
-      .map((parameter) => {
-        const [type, size = ""] = describeType(parameter).split(/(?=\[)/);
-        const align =
-          parameter.kind === "variable" && parameter.alignSpan ? `.align ${parameter.align} ` : "";
-        return `${parameter.kind === "variable" ? ".param" : ".reg"} ${align}${type} ${parameter.name}${size}`;
-      })
-      .join(", ");
-  const results = signature.results.length > 0 ? `(${list(signature.results)}) ` : "";
-  const keyword = `${linkage ? `.${linkage} ` : ""}.${isKernel ? "entry" : "func"}`;
-  return `${keyword} ${results}${name}(${list(signature.parameters)});`;
 }
 
 /** Names that were not found. Each is reported once per function, when it is known whether it comes later. */
@@ -113,7 +99,7 @@ export class UndeclaredNames {
       {
         help:
           symbol.kind === "function"
-            ? `add the prototype '${prototypeOf(symbol)}' above, outside any function`
+            ? `add the prototype '${headlineOf(symbol)};' above, outside any function`
             : "move the declaration above its first use",
         notes: [{ span: symbol.declared, message: "declared here" }],
       },

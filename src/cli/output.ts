@@ -1,5 +1,4 @@
 import { fstatSync, statSync, writeSync } from "node:fs";
-import { Option } from "commander";
 import { jsonText } from "../diagnostics/render/json.js";
 import { NO_COLOR, type Palette } from "../diagnostics/render/text.js";
 import { printable } from "../diagnostics/wording.js";
@@ -59,15 +58,6 @@ export async function paletteFor(stream: "stdout" | "stderr"): Promise<Palette> 
     return NO_COLOR;
   const chalk = new (await import("chalk")).Chalk({ level: 1 });
   return { error: chalk.red.bold, warning: chalk.yellow.bold, note: chalk.cyan, strong: chalk.bold };
-}
-
-export function formatOption(formats: readonly string[] = ["text", "json"]): Option {
-  return new Option("--format <format>", "how to print the results").choices(formats).default(formats[0]);
-}
-
-/** For an option that may be repeated. */
-export function collect(value: string, earlier: readonly string[] = []): string[] {
-  return [...earlier, value];
 }
 
 /** Source text or a diff: exact in a pipe or a file, and without control characters on a terminal. */

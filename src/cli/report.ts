@@ -1,6 +1,6 @@
 import { isAbsolute, relative, sep } from "node:path";
 import manifest from "../../package.json" with { type: "json" };
-import { type FileReport, summarize, type Summary } from "../diagnostics/diagnostic.js";
+import type { FileReport, Summary } from "../diagnostics/diagnostic.js";
 import { renderJson } from "../diagnostics/render/json.js";
 import { renderFileShort, renderFileText, renderSummaryText } from "../diagnostics/render/text.js";
 import { RULES } from "../rules.js";
@@ -51,8 +51,8 @@ async function renderForService(files: readonly FileReport[], format: string): P
 export async function printReport(
   files: readonly FileReport[],
   format: string,
-  summary: Summary = summarize(files),
-  stream: Stream = "stdout",
+  summary: Summary,
+  stream: Stream,
 ): Promise<void> {
   const write = stream === "stdout" ? print : log;
   if (format === "json") return write(renderJson(files, summary));

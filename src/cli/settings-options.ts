@@ -1,7 +1,7 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import { UsageError } from "../diagnostics/usage-error.js";
-import { checkerOptions, checkRuleLevel, type Settings } from "../document/settings.js";
-import { collect } from "./output.js";
+import { checkRuleLevel, requireKnownPlatform, type Settings } from "../document/settings.js";
+import { collect } from "./options.js";
 
 /** The flags that have a key in the config. */
 export interface SettingsFlags {
@@ -17,9 +17,8 @@ export interface SettingsFlags {
   readonly ptxas?: boolean;
 }
 
-export function parseCount(text: string): number {
-  if (!/^\d+$/.test(text)) throw new InvalidArgumentError("It must be a whole number.");
-  return Number(text);
+export interface ConfigFlags {
+  readonly config?: string | false;
 }
 
 export function addConfigOptions(command: Command): Command {
@@ -58,7 +57,7 @@ function parseRuleLevels(items: readonly string[]): Settings["rules"] {
 /** Refuses a wrong value at once, before any file is read. */
 export function settingsOf(flags: SettingsFlags): Settings {
   const { arch, cuda, host, link, ptxas } = flags;
-  checkerOptions({ arch, cuda });
+  requireKnownPlatform({ arch, cuda });
   const cpp = {
     headers: flags.header,
     host,

@@ -1,4 +1,4 @@
-import { binary, convert, type Integer, integer, integerLiteral, truth, unary } from "./integers.js";
+import { binary, convert, integer, type Integer, integerLiteral, truth, unary } from "./integers.js";
 import { extentOf } from "./layout.js";
 import { resolve } from "./names.js";
 import { readTypeDescriptor, readTypeName } from "./read-type.js";
@@ -50,7 +50,7 @@ function castLikeCall(node: Syntax, scope: Scope): Integer | undefined {
 
 function compute(node: Syntax, scope: Scope, leastBits: number): Integer | undefined {
   const { platform } = scope.unit;
-  const part = (name: string) => evaluate(node.part(name), scope, leastBits);
+  const part = (name: string) => valueOf(node.part(name), scope, leastBits);
   switch (node.type) {
     case "number_literal":
       return integerLiteral(node.text, 8 * extentOf(builtin("long"), platform).size, leastBits);
@@ -62,7 +62,7 @@ function compute(node: Syntax, scope: Scope, leastBits: number): Integer | undef
     case "parenthesized_expression":
     case "initializer_list":
     case "argument_list":
-      return node.named.length === 1 ? evaluate(node.named[0] as Syntax, scope, leastBits) : undefined;
+      return node.named.length === 1 ? valueOf(node.named[0] as Syntax, scope, leastBits) : undefined;
     case "unary_expression":
       return unary(node.part("operator").type, part("argument"));
     case "conditional_expression":
@@ -73,13 +73,8 @@ function compute(node: Syntax, scope: Scope, leastBits: number): Integer | undef
       if (operator === "||") return truth(part("left").value !== 0n || part("right").value !== 0n);
       return binary(operator, part("left"), part("right"));
     }
-    case "cast_expression": {
-      const named = attempt(() => resolve(node.part("type").part("type"), scope));
-      // `(N) - 1` may be parsed as a cast of `-1`.
-      if (named.kind === "value")
-        return /^[-+]/.test(node.part("value").text) ? binary("+", named.value, part("value")) : undefined;
+    case "cast_expression":
       return convert(part("value"), readTypeDescriptor(node.part("type"), scope), platform);
-    }
     case "sizeof_expression":
     case "alignof_expression":
       return sizeOrAlignment(node, scope);
@@ -95,8 +90,24 @@ function compute(node: Syntax, scope: Scope, leastBits: number): Integer | undef
   }
 }
 
+/** The places of the parentheses in each `(N) - 1` that the grammar, which knows no names, took for a cast of `-1`. */
+function falseCasts(node: Syntax, scope: Scope): number[] {
+  const type = node.type === "cast_expression" ? node.part("type") : undefined;
+  const isValue = type && attempt(() => resolve(type.part("type"), scope)).kind === "value";
+  return [
+    ...(isValue ? [type.first - 1, type.last + 1] : []),
+    ...node.named.flatMap((child) => falseCasts(child, scope)),
+  ];
+}
+
 /** The value of an integer constant expression. */
 export function evaluate(node: Syntax, scope: Scope, leastBits = 32): Integer {
+  const dropped = falseCasts(node, scope);
+  const tokens = node.tokens.filter((_, at) => !dropped.includes(node.first + at));
+  return valueOf(dropped.length > 0 ? parseExpression(scope.unit.parser, tokens) : node, scope, leastBits);
+}
+
+function valueOf(node: Syntax, scope: Scope, leastBits: number): Integer {
   const value = compute(node, scope, leastBits);
   if (value === undefined) throw node.notFollowed();
   return value;

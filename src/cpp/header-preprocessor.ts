@@ -4,15 +4,13 @@ import { UsageError } from "../diagnostics/usage-error.js";
 import { HeaderMacros } from "./header-macros.js";
 import { PackStack } from "./pragma-pack.js";
 import { Expander, type MacroScope } from "./preprocessing/expand.js";
+import type { IncludeReader } from "./preprocessing/include-reader.js";
 import { Outline, type Passage } from "./preprocessing/outline.js";
 import { tokenize, tokensOf } from "./preprocessing/tokenize.js";
 import { respelled, type Token as Written } from "./preprocessing/tokens.js";
 import { isStandardHeader } from "./standard-headers.js";
 import { closerOf, textOf, type Token } from "./tokens.js";
 import { attempt, Unresolved } from "./types.js";
-
-/** Finds an included file. It must give the same object for the same file. */
-export type ReadInclude = (name: string, quoted: boolean, from: SourceText) => SourceText | undefined;
 
 interface Condition {
   readonly opener: Passage;
@@ -55,7 +53,7 @@ export class HeaderPreprocessor {
   private output: Token[] = [];
 
   constructor(
-    private readonly readInclude: ReadInclude,
+    private readonly readInclude: IncludeReader,
     /** Evaluates the expression of an `#if`, in which no name is left. */
     private readonly holds: (tokens: readonly Token[]) => boolean,
   ) {}

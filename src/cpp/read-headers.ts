@@ -2,8 +2,9 @@ import type { Parser } from "@vscode/tree-sitter-wasm";
 import { SourceText } from "../diagnostics/source-text.js";
 import { UsageError } from "../diagnostics/usage-error.js";
 import { evaluate } from "./constants.js";
+import { HeaderPreprocessor } from "./header-preprocessor.js";
 import { preludeFor } from "./prelude.js";
-import { HeaderPreprocessor, type ReadInclude } from "./header-preprocessor.js";
+import type { IncludeReader } from "./preprocessing/include-reader.js";
 import { readDeclaration } from "./read-declaration.js";
 import { readTypeDescriptor, RECORD_SPECIFIER } from "./read-type.js";
 import { Scope, type Unit } from "./scope.js";
@@ -14,11 +15,11 @@ import { attempt, type CType, type Platform, Unresolved } from "./types.js";
 
 export interface HeaderInput {
   readonly sources: readonly SourceText[];
-  /** As for `-D`: `NAME` or `NAME=VALUE`. */
+  /** From `-D`, each as what follows `#define`. */
   readonly defines: readonly string[];
   /** As for `-U`. No missing include is suspected of defining these. */
   readonly undefines: readonly string[];
-  readonly readInclude: ReadInclude;
+  readonly readInclude: IncludeReader;
   readonly parser: Parser;
 }
 
@@ -113,9 +114,7 @@ export function readHeaders(input: HeaderInput, platform: Platform): Scope {
   };
   const builtIn = new Scope(unit, "root");
   const global = new Scope(unit, "root", builtIn);
-  const definitions = defines.map(
-    (text) => `#define ${text.includes("=") ? text.replace("=", " ") : `${text} 1`}\n`,
-  );
+  const definitions = defines.map((text) => `#define ${text}\n`);
   definitions.push(...undefines.map((name) => `#undef ${name}\n`));
   readAll(simplify(preprocessor.run(new SourceText("<built in>", preludeFor(platform)))), builtIn, false);
   unit.records.length = 0;

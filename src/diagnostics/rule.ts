@@ -22,6 +22,8 @@ export interface Rule {
   readonly severity: Severity;
   /** Off unless the user turns it on. */
   readonly optIn?: boolean;
+  /** The setting without which it finds nothing. */
+  readonly needs?: "arch" | "cuda" | "link" | "headers" | "ptxas";
   readonly summary: string;
   readonly explanation: string;
   /** Absent only where no small text shows the rule. */

@@ -1,9 +1,10 @@
+import type { Span } from "../ast/span.js";
 import { checkModule } from "../check/check-module.js";
 import type { ModuleOptions } from "../check/context.js";
-import { toFileReport, type FileReport } from "../diagnostics/diagnostic.js";
+import { type FileReport, toFileReport } from "../diagnostics/diagnostic.js";
 import type { Finding } from "../diagnostics/finding.js";
 import type { SourceText } from "../diagnostics/source-text.js";
-import { modulesInDump } from "./dump.js";
+import { moduleRanges } from "./dump.js";
 import { type Decoded, encodingFinding } from "./encoding.js";
 import { applyLineMarkers } from "./line-markers.js";
 import { recognize } from "./recognize.js";
@@ -18,17 +19,22 @@ export function shifted(findings: readonly Finding[], by: number): Finding[] {
   }));
 }
 
+/** The findings of a module, or in their place the one that says what else its text is. It hides nothing in a dump's others. */
+export function recognizedIn(
+  source: SourceText,
+  range: Span | undefined,
+  found: readonly Finding[],
+): readonly Finding[] {
+  if (range === undefined) return recognize(source.text, found) ?? found;
+  const recognized = recognize(source.slice(range), shifted(found, -range.start));
+  return recognized ? shifted(recognized, range.start) : found;
+}
+
 /** Checks a PTX text as people have it: one module, a dump of several, or something else by mistake. */
 export function checkPtxText(source: SourceText, options: ModuleOptions): Finding[] {
-  const dumped = modulesInDump(source.text) ?? [];
-  const ranges = dumped.length > 0 ? dumped : [undefined];
-  const findings = ranges.flatMap((range) => {
-    const found = checkModule(source, { ...options, range }).findings;
-    if (range === undefined) return recognize(source.text, found) ?? found;
-    // What is wrong with one module of a dump hides nothing in the others.
-    const recognized = recognize(source.slice(range), shifted(found, -range.start));
-    return recognized ? shifted(recognized, range.start) : found;
-  });
+  const findings = moduleRanges(source.text).flatMap((range) =>
+    recognizedIn(source, range, checkModule(source, { ...options, range }).findings),
+  );
   applyLineMarkers(findings, source);
   return findings;
 }

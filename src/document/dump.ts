@@ -22,3 +22,9 @@ export function modulesInDump(text: string): Span[] | undefined {
   }
   return start === undefined ? modules : [...modules, { start, end: text.length }];
 }
+
+/** The parts of a text to check, each as a module; undefined stands for all of it. */
+export function moduleRanges(text: string): (Span | undefined)[] {
+  const dumped = modulesInDump(text) ?? [];
+  return dumped.length > 0 ? dumped : [undefined];
+}

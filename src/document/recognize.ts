@@ -1,6 +1,7 @@
 import type { Span } from "../ast/span.js";
 import { type Finding, isError } from "../diagnostics/finding.js";
 import { clipped, codePointName, counted } from "../diagnostics/wording.js";
+import { COMMENT_OR_STRING } from "../lexer/not-code.js";
 import { notPtx } from "./rules.js";
 
 /** A sign of what a text is instead of PTX. */
@@ -10,7 +11,7 @@ interface Sign {
   readonly help: string;
 }
 
-const NOT_CODE = /\/\/[^\n]*|\/\*[^]*?(?:\*\/|$)|"[^"\n]*"/g;
+const NOT_CODE = new RegExp(COMMENT_OR_STRING, "g");
 const PLACEHOLDER = /@[A-Za-z_]\w*@|\$\{\w+\}|\{\{ ?\w+ ?\}\}/g;
 const BRACED_NAME = /\{[A-Za-z_]\w*(?<!\d)\}/g;
 /** A last character that ends a statement, or that none holds. */

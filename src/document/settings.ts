@@ -66,15 +66,13 @@ export function checkerOptions(settings: Settings): CheckerOptions {
   };
 }
 
-/** Whether a rule was on, and had the option without which it finds nothing. Its example shows which that is. */
+/** Whether a rule was on, and had the setting that it needs. */
 export function didRun(rule: Rule, settings: Settings): boolean {
-  const given: Readonly<Record<string, unknown>> = {
-    "--arch": settings.arch?.length,
-    "--cuda": settings.cuda,
-    "--link": settings.link,
-    "--header": settings.headers?.length,
-    "--ptxas": settings.ptxas,
-  };
-  const lacks = (option: string): boolean => option in given && !given[option];
-  return isRuleOn(rule, settings) && !rule.example?.options?.some(lacks);
+  const given = rule.needs === undefined || settings[rule.needs];
+  return isRuleOn(rule, settings) && (typeof given === "object" ? given.length > 0 : Boolean(given));
+}
+
+/** Throws a `UsageError` for an architecture or a toolkit that does not exist. */
+export function requireKnownPlatform(settings: Pick<Settings, "arch" | "cuda">): void {
+  checkerOptions(settings);
 }

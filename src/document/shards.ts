@@ -1,4 +1,5 @@
 import type { Span } from "../ast/span.js";
+import { COMMENT_OR_STRING } from "../lexer/not-code.js";
 
 /** One of `count` parts of a module's kernels. Every part also reads all declarations and `.func` bodies. */
 export interface Shard {
@@ -6,7 +7,7 @@ export interface Shard {
   readonly count: number;
 }
 
-const LANDMARK = /[{}]|\.entry\b|\/\/[^\r\n]*|\/\*[^]*?\*\/|"[^"\n]*"/g;
+const LANDMARK = String.raw`[{}]|\.entry\b|${COMMENT_OR_STRING}`;
 const OPEN = 0x7b;
 const CLOSE = 0x7d;
 const DOT = 0x2e;
@@ -14,7 +15,7 @@ const DOT = 0x2e;
 /** Found by counting braces. If that misleads, the shards report errors and the module is checked whole. */
 function kernelBodies(text: string): Span[] {
   const bodies: Span[] = [];
-  const landmark = new RegExp(LANDMARK);
+  const landmark = new RegExp(LANDMARK, "g");
   let depth = 0;
   let header = -1;
   let start = -1;

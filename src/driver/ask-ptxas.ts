@@ -1,8 +1,8 @@
 import type { Finding } from "../diagnostics/finding.js";
 import type { SourceText } from "../diagnostics/source-text.js";
+import { ptxasMessage } from "../document/toolkit-rules.js";
 import type { Target } from "../targets/targets.js";
 import { readHeader } from "./ptx-outline.js";
-import { ptxasMessage } from "./rules.js";
 import { type Session, withSession } from "./session.js";
 import { requireTool, type Tool } from "./toolkit/discover.js";
 import { archFor, probeToolkit, requireArch } from "./toolkit/probe.js";

@@ -1,4 +1,5 @@
 import type { Span } from "../ast/span.js";
+import { COMMENT_OR_STRING } from "../lexer/not-code.js";
 import { findTarget, type Target } from "../targets/targets.js";
 import { parseVersion, type Version } from "../targets/versions.js";
 
@@ -10,13 +11,12 @@ export interface PtxHeader {
   readonly targetSpan: Span;
 }
 
-const SKIPPED = String.raw`\/\/.*|\/\*[^]*?(?:\*\/|$)|"[^"\n]*"`;
 const NAME = String.raw`[\w$%]+`;
 
 export function readHeader(text: string): PtxHeader {
   let version: Version | undefined;
   const directives = String.raw`\.version\s+(\d+\.\d+)|\.target\s[\w\s,]*?\b((?:sm|compute)_\w+)`;
-  for (const match of text.matchAll(new RegExp(`${SKIPPED}|${directives}`, "g"))) {
+  for (const match of text.matchAll(new RegExp(`${COMMENT_OR_STRING}|${directives}`, "g"))) {
     const [whole, number, name] = match;
     if (number !== undefined) version ??= parseVersion(number);
     if (name === undefined) continue;
@@ -38,7 +38,7 @@ export function readFunctions(text: string): OutlinedFunction[] {
   const results = String.raw`(?:\.attribute\s*\((?:[^()]|\([^()]*\))*\)\s*)?(?:\([^()]*\)\s*)?`;
   const head = String.raw`(?:\.(visible|extern|weak)\s+)?\.(entry|func)\b\s*${results}(${NAME})`;
   const functions: OutlinedFunction[] = [];
-  for (const match of text.matchAll(new RegExp(`${SKIPPED}|${head}`, "g"))) {
+  for (const match of text.matchAll(new RegExp(`${COMMENT_OR_STRING}|${head}`, "g"))) {
     const [whole, linkage, keyword, name] = match;
     if (name === undefined) continue;
     const end = match.index + whole.length;
@@ -51,7 +51,7 @@ export function readFunctions(text: string): OutlinedFunction[] {
 export function findWord(text: string, word: string, from = 0): Span | undefined {
   if (!/^[\w$%.:]+$/.test(word)) return undefined;
   const pattern = new RegExp(
-    String.raw`${SKIPPED}|(?<![\w$%.])(${word.replace(/[$.]/g, "\\$&")})(?![\w$])`,
+    String.raw`${COMMENT_OR_STRING}|(?<![\w$%.])(${word.replace(/[$.]/g, "\\$&")})(?![\w$])`,
     "g",
   );
   pattern.lastIndex = from;

@@ -15,7 +15,6 @@ interface SessionOptions {
 interface RunOptions {
   /** By default the session's folder. */
   readonly cwd?: string;
-  readonly env?: Readonly<Record<string, string>>;
   readonly onStart?: () => void;
 }
 
@@ -79,13 +78,13 @@ export class Session {
   async run(tool: Tool, args: readonly string[], options: RunOptions = {}): Promise<ToolOutput> {
     const { execa } = await import("execa");
     if (this.freeSlots-- <= 0) await new Promise<void>((start) => this.waiting.push(start));
-    const { cwd = this.folder, env = {} } = options;
+    const { cwd = this.folder } = options;
     if (this.ended) throw this.ended;
     options.onStart?.();
     // In a process group of its own, so that the programs that it starts can be ended with it.
     const child = execa(tool.path, args, {
       cwd,
-      env: { TMPDIR: this.folder, ...env },
+      env: { TMPDIR: this.folder },
       detached: HAS_GROUPS,
       stdin: "ignore",
       reject: false,

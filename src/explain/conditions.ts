@@ -1,7 +1,7 @@
 /** A form's constraints and gates in words, leaving out those that cannot touch what was asked for. */
 import { allOfList, anyOfList, dotted } from "../diagnostics/wording.js";
 import type { Constraint } from "../isa-tables/constraints.js";
-import type { Form } from "../isa-tables/form.js";
+import { choicesIn, type Form } from "../isa-tables/form.js";
 import { type Condition, slotHolds, words } from "../isa-tables/modifiers.js";
 import { describeGate, type Gate } from "../targets/gates.js";
 import { formatVersion } from "../targets/versions.js";
@@ -24,7 +24,7 @@ type Choice = string | undefined;
 
 function choicesOf(form: Form, name: string): Choice[] {
   const slot = form.slots.find((candidate) => candidate.name === name);
-  return slot === undefined ? [undefined] : [...slot.words, ...(slot.optional ? [undefined] : [])];
+  return slot === undefined ? [undefined] : choicesIn(slot);
 }
 
 /** One slot's part of a condition; `wanted` false turns it round. Empty where the slot leaves no choice. */

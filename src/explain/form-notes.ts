@@ -1,6 +1,6 @@
 import { anyOfList, dotted } from "../diagnostics/wording.js";
 import { describeShape, describeSyntax } from "../isa-tables/describe.js";
-import type { Form, Slot } from "../isa-tables/form.js";
+import { choicesIn, type Form, type Slot } from "../isa-tables/form.js";
 import { kindOf, type Modifiers } from "../isa-tables/modifiers.js";
 import type { Operand } from "../isa-tables/operands.js";
 import { type OperandShape, partsOf } from "../isa-tables/shapes.js";
@@ -51,7 +51,7 @@ function neighboursOf(selection: Selection, form: Form, example: Modifiers): Nei
     ...choices.filter((word) => !used.has(word)),
   ];
   return form.slots.flatMap((slot) =>
-    [...slot.words, ...(slot.optional ? [undefined] : [])].flatMap((word) => {
+    choicesIn(slot).flatMap((word) => {
       if (word === example[slot.name]) return [];
       const modifiers =
         completion(selection, { ...example, [slot.name]: word }) ??

@@ -2,7 +2,7 @@ import { nearNames } from "../diagnostics/suggest.js";
 import { UsageError } from "../diagnostics/usage-error.js";
 import { allOfList, clipped, dotted } from "../diagnostics/wording.js";
 import { entriesOf, formsOf } from "../isa-tables/catalog.js";
-import type { Entry, Form } from "../isa-tables/form.js";
+import { type Entry, vocabularyOf } from "../isa-tables/form.js";
 import { MOST_MODIFIERS } from "../isa-tables/match.js";
 import { type FormNotes, notesOn } from "./form-notes.js";
 import { select, type Selection } from "./selection.js";
@@ -19,10 +19,6 @@ export interface InstructionTopic {
 interface Match {
   readonly entry: Entry;
   readonly selections: readonly Selection[];
-}
-
-export function vocabularyOf(form: Form): string[] {
-  return [...form.mnemonic.split(".").slice(1), ...form.slots.flatMap((slot) => slot.words)];
 }
 
 /** The entries with a form that has all the words of a partial opcode. */

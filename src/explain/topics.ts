@@ -2,20 +2,14 @@ import { exampleText, type Rule } from "../diagnostics/rule.js";
 import { nearNames } from "../diagnostics/suggest.js";
 import { UsageError } from "../diagnostics/usage-error.js";
 import { anyOfList, clipped } from "../diagnostics/wording.js";
-import { CHAPTERS, ROOTS } from "../isa-tables/catalog.js";
+import { ENTRIES, ROOTS } from "../isa-tables/catalog.js";
 import { type Directive, DIRECTIVES } from "../isa-tables/directives.js";
-import type { Entry } from "../isa-tables/form.js";
+import { type Entry, vocabularyOf } from "../isa-tables/form.js";
 import { SPECIAL_REGISTERS, type SpecialRegister } from "../isa-tables/special-registers.js";
 import { RULES } from "../rules.js";
 import { describeGate } from "../targets/gates.js";
 import { findTarget } from "../targets/targets.js";
-import {
-  instructionTopic,
-  type InstructionTopic,
-  matchesOf,
-  mismatchError,
-  vocabularyOf,
-} from "./instructions.js";
+import { type InstructionTopic, instructionTopic, matchesOf, mismatchError } from "./instructions.js";
 
 function registerTopic({ name, summary, type, vector, perThread, gate }: SpecialRegister) {
   const read = `mov.${type.name} %value, ${name}${vector ? ".x" : ""};`;
@@ -80,8 +74,6 @@ export interface Explanation {
 
 /** A shorter part of a name is found inside too many others. */
 const SHORTEST_STEM = 4;
-
-const ENTRIES = CHAPTERS.flatMap((chapter) => chapter.entries);
 
 function heading({ kind, name, summary }: Heading): Heading {
   return { kind, name, summary };

@@ -1,14 +1,7 @@
 import type { TokenType } from "chevrotain";
+import { closes, opens } from "../lexer/token-reader.js";
 import * as Token from "../lexer/tokens.js";
 import type { Piece } from "./pieces.js";
-
-export function opens(type: TokenType): boolean {
-  return type === Token.LeftBracket || type === Token.LeftBrace || type === Token.LeftParen;
-}
-
-export function closes(type: TokenType): boolean {
-  return type === Token.RightBracket || type === Token.RightBrace || type === Token.RightParen;
-}
 
 export function separates(type: TokenType | undefined): boolean {
   return type === Token.Comma || type === Token.Semicolon;

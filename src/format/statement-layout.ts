@@ -1,7 +1,8 @@
+import { closes, opens } from "../lexer/token-reader.js";
 import * as Token from "../lexer/tokens.js";
 import { INDENT, LINE_WIDTH, type Page } from "./page.js";
 import type { Piece } from "./pieces.js";
-import { closes, isSpaced, opens, separates } from "./spacing.js";
+import { isSpaced, separates } from "./spacing.js";
 
 /** How a statement is wrapped when it is too long. A `line` never is. */
 export type Shape = "instruction" | "list" | "signature" | "line";

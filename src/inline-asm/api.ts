@@ -1,15 +1,12 @@
 import type { Span } from "../ast/span.js";
+import type { IncludeReader } from "../cpp/preprocessing/include-reader.js";
 import type { Host } from "../cpp/types.js";
 import type { AsmCounts } from "../diagnostics/diagnostic.js";
 import type { Finding } from "../diagnostics/finding.js";
 import type { Rule } from "../diagnostics/rule.js";
-import type { SourceText } from "../diagnostics/source-text.js";
 import type { Gate } from "../targets/gates.js";
 import type { Target } from "../targets/targets.js";
 import type { Toolkit } from "../targets/toolkits.js";
-
-/** Finds the header of an `#include` in `from`. It gives the same object for the same file each time. */
-export type IncludeReader = (name: string, isQuoted: boolean, from: SourceText) => SourceText | undefined;
 
 export interface InlineAsmOptions {
   /** Without any, a gate is reported only if it is closed wherever the statement is compiled. */

@@ -1,10 +1,12 @@
 import { defaultArchs } from "../check/portability.js";
 import { toolkitLimit } from "../check/rules/module-rules.js";
+import { doubted } from "../cpp/preprocessing/expand.js";
+import { Outline, type Passage } from "../cpp/preprocessing/outline.js";
+import type { Token } from "../cpp/preprocessing/tokens.js";
 import { type Finding, isError, severityOf } from "../diagnostics/finding.js";
 import { FindingList } from "../diagnostics/finding-list.js";
 import type { SourceText } from "../diagnostics/source-text.js";
-import { whyToolkitLacks } from "../targets/compatibility.js";
-import { formatVersion } from "../targets/versions.js";
+import { cannotBuildFor, whyToolkitLacks } from "../targets/compatibility.js";
 import type { InlineAsmOptions, InlineAsmResult } from "./api.js";
 import { Code } from "./code/code.js";
 import { NEVER } from "./code/flow.js";
@@ -14,11 +16,8 @@ import { reportCollisions } from "./collisions.js";
 import { StatementFinder } from "./finder.js";
 import { GateLog } from "./gate-log.js";
 import { ASM_STATEMENT } from "./holds-inline-ptx.js";
-import { doubted } from "../cpp/preprocessing/expand.js";
 import { type Build, buildFor, commandLineMacros } from "./preprocessor/nvcc.js";
-import { Outline, type Passage } from "../cpp/preprocessing/outline.js";
 import { type Translation, translationsOf } from "./preprocessor/preprocess.js";
-import type { Token } from "../cpp/preprocessing/tokens.js";
 import { asmConstraint } from "./rules.js";
 import { globalNames, SharedNames } from "./shared-names.js";
 import type { Collect } from "./sighting.js";
@@ -85,7 +84,7 @@ class FileChecker {
     for (const { arch, toolkit } of this.builds) {
       const help = whyToolkitLacks(toolkit, arch);
       if (help === undefined) continue;
-      const message = `CUDA ${formatVersion(toolkit.version)} cannot build for ${arch.name}`;
+      const message = cannotBuildFor(toolkit, arch.name);
       this.collect(
         { rule: toolkitLimit, span: { start, end: start }, message, help },
         { site: undefined, isDoubtful: false },

@@ -2,6 +2,7 @@ import { lowestVersion, type Requirement } from "../check/gates.js";
 import { needsTarget, needsVersion, removedFeature } from "../check/rules/module-rules.js";
 import type { Finding } from "../diagnostics/finding.js";
 import { allOfList, anyOfList } from "../diagnostics/wording.js";
+import { gencodeFor } from "../targets/arch-names.js";
 import { firstVersionOn, isOpen, isRemoved } from "../targets/gates.js";
 import { type Target, TARGETS } from "../targets/targets.js";
 import { firstToolkitReading, NEWEST_PTX } from "../targets/toolkits.js";
@@ -117,8 +118,7 @@ export function gateFinding(
   }
   const { names, condition } = describeTargets(working, build);
   const sibling = working.find((target) => builds.some(({ arch }) => arch.gpu === target.gpu));
-  const gencode =
-    sibling && `, and build with -gencode arch=${sibling.name.replace("sm", "compute")},code=${sibling.name}`;
+  const gencode = sibling && `, and build with ${gencodeFor(sibling)}`;
   return {
     rule: needsTarget,
     span,

@@ -1,3 +1,4 @@
+import { memoize } from "../targets/memoize.js";
 import { asyncCopy } from "./chapters/async-copy.js";
 import { atomics } from "./chapters/atomics.js";
 import { comparison } from "./chapters/comparison.js";
@@ -21,7 +22,6 @@ import { video } from "./chapters/video.js";
 import { wgmma } from "./chapters/wgmma.js";
 import { wmma } from "./chapters/wmma.js";
 import type { Chapter, Entry, Form } from "./form.js";
-import { memoize } from "../targets/memoize.js";
 
 /** In the manual's order. */
 export const CHAPTERS: readonly Chapter[] = [
@@ -49,13 +49,13 @@ export const CHAPTERS: readonly Chapter[] = [
   miscellaneous,
 ];
 
+export const ENTRIES: readonly Entry[] = CHAPTERS.flatMap((chapter) => chapter.entries);
+
 const entriesByRoot = new Map<string, Entry[]>();
-for (const { entries } of CHAPTERS) {
-  entries.forEach((entry) => {
-    const root = rootOf(entry.name);
-    entriesByRoot.set(root, entriesOf(root).concat(entry));
-  });
-}
+ENTRIES.forEach((entry) => {
+  const root = rootOf(entry.name);
+  entriesByRoot.set(root, entriesOf(root).concat(entry));
+});
 
 export function rootOf(opcode: string): string {
   const dot = opcode.indexOf(".");
@@ -75,4 +75,8 @@ const formsOfKnown = memoize((root: string): readonly Form[] =>
 
 export function formsOf(root: string): readonly Form[] {
   return entriesByRoot.has(root) ? formsOfKnown(root) : [];
+}
+
+export function entryOf(form: Form): Entry {
+  return entriesOf(rootOf(form.mnemonic)).find((entry) => entry.forms().includes(form)) as Entry;
 }

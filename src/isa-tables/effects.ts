@@ -1,5 +1,5 @@
 /**
- * What a form does, as far as the data-flow rules care. They read this and the operands' roles, and keep no
+ * What a form does, as far as the data-flow rules care. They read this and the operands' roles, in place of
  * lists of opcodes. A form without an effect computes its results from its inputs in some way they do not follow.
  */
 export type Effect =
@@ -33,7 +33,7 @@ export type Effect =
   | "compare"
   | "to-generic"
   | "from-generic"
-  // Between the threads of a warp. A `vote` gives all of them the same result.
+  // Between the threads of a warp.
   | "shuffle"
   | "vote"
   | "elect"

@@ -107,3 +107,12 @@ export function lookUpWord<Value>(table: Readonly<Record<string, Value>> | undef
   for (const list in table) if (slotHolds(list, word)) found.push(table[list] as Value);
   return found;
 }
+
+export function vocabularyOf(form: Form): string[] {
+  return [...form.mnemonic.split(".").slice(1), ...form.slots.flatMap((slot) => slot.words)];
+}
+
+/** A slot's words, then undefined if it may be empty. */
+export function choicesIn({ words, optional }: Slot): (string | undefined)[] {
+  return optional ? [...words, undefined] : [...words];
+}

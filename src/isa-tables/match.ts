@@ -1,7 +1,7 @@
+import { memoize } from "../targets/memoize.js";
 import { entriesOf, rootOf } from "./catalog.js";
 import { brokenSlot, type Constraint } from "./constraints.js";
 import type { Form, Slot } from "./form.js";
-import { memoize } from "../targets/memoize.js";
 import { kindOf, type Modifiers, words } from "./modifiers.js";
 import { type Variant, variantsOf } from "./variant.js";
 
@@ -32,16 +32,16 @@ function judge(form: Form, modifiers: Modifiers, leftOver: readonly string[]): F
 }
 
 /** Words of the same order must be written as their slots are. */
-function orderOf(form: Form, slot: Slot, word: string): string | undefined {
-  return form.ordered?.includes(slot.name) === true ? "ordered" : kindOf(word);
+export function orderOf(form: Form, slot: string, word: string): string | undefined {
+  return form.ordered?.includes(slot) === true ? "ordered" : kindOf(word);
 }
 
 function wouldOvertake(form: Form, modifiers: Modifiers, index: number, word: string): boolean {
   const { slots } = form;
   for (let at = index + 1; at < slots.length; at++) {
     const later = modifiers[(slots[at] as Slot).name];
-    const order = later === undefined ? undefined : orderOf(form, slots[at] as Slot, later);
-    if (order !== undefined && order === orderOf(form, slots[index] as Slot, word)) return true;
+    const order = later === undefined ? undefined : orderOf(form, (slots[at] as Slot).name, later);
+    if (order !== undefined && order === orderOf(form, (slots[index] as Slot).name, word)) return true;
   }
   return false;
 }

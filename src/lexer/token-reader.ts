@@ -141,3 +141,11 @@ export function commentsOf(text: string): Comment[] {
   }
   return comments;
 }
+
+export function opens(type: TokenType): boolean {
+  return type === Token.LeftBracket || type === Token.LeftBrace || type === Token.LeftParen;
+}
+
+export function closes(type: TokenType): boolean {
+  return type === Token.RightBracket || type === Token.RightBrace || type === Token.RightParen;
+}

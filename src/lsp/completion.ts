@@ -3,7 +3,7 @@ import { type Declared, describeSymbol } from "../analysis/symbols.js";
 import type { Value } from "../analysis/values.js";
 import type { Span } from "../ast/span.js";
 import type { GateKeeper } from "../check/gates.js";
-import { ROOTS } from "../isa-tables/catalog.js";
+import { entryOf, ROOTS } from "../isa-tables/catalog.js";
 import { describeSyntax } from "../isa-tables/describe.js";
 import { DIRECTIVES, type Place } from "../isa-tables/directives.js";
 import { SPECIAL_REGISTERS } from "../isa-tables/special-registers.js";
@@ -18,7 +18,6 @@ import {
   type OperandPlace,
   operandPlace,
 } from "./cursor.js";
-import { entryOf } from "./hover.js";
 import { legalWords, usableForm, usableVariants } from "./legal-words.js";
 import type { ModuleIndex } from "./module-index.js";
 import { fitsWithin, variantsAt } from "./operand-fit.js";

@@ -1,8 +1,7 @@
 import type { IToken } from "chevrotain";
 import type { Span } from "../ast/span.js";
-import { closes, opens } from "../format/spacing.js";
-import { ROOTS, rootOf } from "../isa-tables/catalog.js";
-import { tokenEnd, tokensOf } from "../lexer/token-reader.js";
+import { rootOf, ROOTS } from "../isa-tables/catalog.js";
+import { closes, opens, tokenEnd, tokensOf } from "../lexer/token-reader.js";
 import * as Token from "../lexer/tokens.js";
 import type { ModuleIndex } from "./module-index.js";
 

@@ -1,21 +1,14 @@
-import {
-  bytesOf,
-  type CallSignature,
-  type Declared,
-  describeSymbol,
-  describeType,
-  type Parameter,
-} from "../analysis/symbols.js";
+import { declarationOf, headlineOf } from "../analysis/declaration-text.js";
+import { bytesOf, describeSymbol, type Parameter } from "../analysis/symbols.js";
 import type { Span } from "../ast/span.js";
 import { NO_COLOR } from "../diagnostics/render/text.js";
 import { counted } from "../diagnostics/wording.js";
 import { matchesOf } from "../explain/instructions.js";
 import { explanationText } from "../explain/text.js";
 import { explain } from "../explain/topics.js";
-import { entriesOf, rootOf } from "../isa-tables/catalog.js";
+import { entryOf, rootOf } from "../isa-tables/catalog.js";
 import { describeShape, describeSyntax } from "../isa-tables/describe.js";
 import { DIRECTIVES } from "../isa-tables/directives.js";
-import type { Entry, Form } from "../isa-tables/form.js";
 import { SPECIAL_REGISTERS } from "../isa-tables/special-registers.js";
 import { opcodeOf, type Variant } from "../isa-tables/variant.js";
 import { tokenEnd, tokensOf, tokenSpan } from "../lexer/token-reader.js";
@@ -36,42 +29,6 @@ function prose(text: string): string {
   return text.replace(/[<*`[]|(?<!\w)_/g, "\\$&");
 }
 
-/** `.shared .align 16 .b8 tile[1024]` */
-export function declarationOf(symbol: Parameter, name = symbol.name): string {
-  const [type, ...sizes] = describeType(symbol).split(/(?=\[)/);
-  if (symbol.kind === "register") return `.reg ${type} ${name}`;
-  const { linkage, space, alignSpan, align, pointee } = symbol;
-  const words = [
-    ...[linkage && `.${linkage}`, `.${space}`, alignSpan && `.align ${align}`, type],
-    ...(pointee
-      ? [".ptr", pointee.space && `.${pointee.space}`, pointee.align && `.align ${pointee.align}`]
-      : []),
-  ];
-  return `${words.filter(Boolean).join(" ")} ${name}${sizes.join("")}`;
-}
-
-export function signatureOf(name: string, { results, parameters }: CallSignature): string {
-  const list = (items: readonly Parameter[]): string =>
-    `(${items.map((item) => declarationOf(item)).join(", ")})`;
-  return `${results.length > 0 ? `${list(results)} ` : ""}${name}${list(parameters)}`;
-}
-
-function headlineOf(symbol: Declared): string {
-  switch (symbol.kind) {
-    case "register":
-    case "variable":
-      return declarationOf(symbol);
-    case "function": {
-      const linkage = symbol.linkage ? `.${symbol.linkage} ` : "";
-      return `${linkage}.${symbol.isKernel ? "entry" : "func"} ${signatureOf(symbol.name, symbol.signature)}`;
-    }
-    case "prototype":
-      return `${symbol.name}: .callprototype ${signatureOf("_ ", symbol.signature)}`;
-    default:
-      return `${symbol.name}:`;
-  }
-}
-
 function sizeOf(symbol: Parameter): string {
   if (symbol.type.class === "predicate") return "1 bit";
   if (symbol.type.class === "opaque") return "an opaque handle";
@@ -89,10 +46,6 @@ function symbolText(index: ModuleIndex, { symbol, role }: Occurrence): string {
   const what = `${role === "range" ? "Each is" : "This is"} ${describeSymbol(symbol)}`;
   const where = `Declared on line ${source.lineOf(symbol.declared)}${range && role === "use" ? `, in \`${range}\`` : ""}.`;
   return `${code(headline)}\n${what}${isStorage ? `: ${sizeOf(symbol)}` : ""}. ${where}`;
-}
-
-export function entryOf(form: Form): Entry {
-  return entriesOf(rootOf(form.mnemonic)).find((entry) => entry.forms().includes(form)) as Entry;
 }
 
 function variantText({ form, modifiers, operands, operandNames, features, deprecated }: Variant): string {

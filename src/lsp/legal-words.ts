@@ -4,8 +4,8 @@ import { formsOf } from "../isa-tables/catalog.js";
 import { type Constraint, when } from "../isa-tables/constraints.js";
 import { legalModifiers } from "../isa-tables/enumerate.js";
 import { type Form, lookUpWord } from "../isa-tables/form.js";
-import { faultCount, fitForm, matchOpcode } from "../isa-tables/match.js";
-import { kindOf, type Modifiers } from "../isa-tables/modifiers.js";
+import { faultCount, fitForm, matchOpcode, orderOf } from "../isa-tables/match.js";
+import type { Modifiers } from "../isa-tables/modifiers.js";
 import { type Variant, variantsOf } from "../isa-tables/variant.js";
 
 /** Only an operand's gate can still fail an opcode that the search yields, and it rarely does. */
@@ -37,14 +37,15 @@ function openPart(form: Form, gates: GateKeeper): Form {
 
 /** Types, layouts and spaces keep their order, so what is appended cannot come before one that is written. */
 function appendablePart(form: Form, placed: Modifiers): Form {
-  const orderOf = (slot: string, word: string): string | undefined =>
-    form.ordered?.includes(slot) === true ? "ordered" : kindOf(word);
   const slots = form.slots.map((slot, index) => {
     if (slot.name in placed) return slot;
     const passed = form.slots
       .slice(index + 1)
-      .flatMap(({ name }) => (name in placed ? (orderOf(name, placed[name] ?? "") ?? []) : []));
-    return { ...slot, words: slot.words.filter((word) => !passed.includes(orderOf(slot.name, word) ?? "")) };
+      .flatMap(({ name }) => (name in placed ? (orderOf(form, name, placed[name] ?? "") ?? []) : []));
+    return {
+      ...slot,
+      words: slot.words.filter((word) => !passed.includes(orderOf(form, slot.name, word) ?? "")),
+    };
   });
   return { ...form, slots };
 }

@@ -1,7 +1,5 @@
 import { type Stats, watchFile } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { checkProgram } from "../abi/check-program.js";
-import type { Headers } from "../abi/header/headers.js";
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import { SourceText } from "../diagnostics/source-text.js";
 import { UsageError } from "../diagnostics/usage-error.js";
@@ -10,9 +8,10 @@ import { decode } from "../document/encoding.js";
 import { fixAll } from "../document/fixes.js";
 import type { Settings } from "../document/settings.js";
 import { applyBaseline } from "../project/baseline.js";
-import { type CheckedText, checkText, forgetIncludes, reportOf } from "../project/check-file.js";
+import { type CheckedText, checkText, forgetIncludes, reportOf } from "../project/check-text.js";
 import { type Config, ConfigFinder } from "../project/config.js";
 import { CONFIG_NAME } from "../project/config-schema.js";
+import { checkTogether, HeaderCache } from "../project/program.js";
 
 const POLL_INTERVAL_MS = 500;
 
@@ -26,7 +25,7 @@ interface ProjectEvents {
 /** Checks texts as `ptxtool check` would. What is broken in the project is told, and done without. */
 export class ProjectChecker {
   private configs = new ConfigFinder();
-  private readonly headers = new Map<string, Promise<Headers>>();
+  private headers = new HeaderCache();
   private readonly watched = new Set<string>();
   private readonly told = new Set<string>();
 
@@ -35,7 +34,7 @@ export class ProjectChecker {
   /** Has the config and the headers read again. */
   forget(): void {
     this.configs = new ConfigFinder();
-    this.headers.clear();
+    this.headers = new HeaderCache();
     forgetIncludes();
   }
 
@@ -73,25 +72,9 @@ export class ProjectChecker {
     const checked =
       (await this.attempt(() => checkText(source, settings))) ??
       (await checkText(source, { ...settings, includeFolders: [] }));
-    const [found] = checked.interfaces ?? [];
-    const headers = found && (await this.attempt(() => this.headersFor(settings)));
-    if (!found || !headers) return checked;
-    const [findings = []] = checkProgram([
-      { interface: found, findings: checked.findings, link: false, headers },
-    ]);
-    return { ...checked, findings };
-  }
-
-  /** Reading C++ headers takes far longer than checking PTX, so they are kept. */
-  private headersFor(settings: Settings): Promise<Headers> {
-    const key = JSON.stringify(settings);
-    const paths = settings.headers ?? [];
-    paths.forEach((path) => this.watch(path));
-    const headers =
-      this.headers.get(key) ??
-      import("../project/headers.js").then(({ loadHeaders }) => loadHeaders(paths, settings));
-    this.headers.set(key, headers);
-    return headers;
+    settings.headers?.forEach((path) => this.watch(path));
+    const together = await this.attempt(() => checkTogether([{ checked, settings }], this.headers));
+    return { ...checked, findings: together?.[0] ?? checked.findings };
   }
 
   private async attempt<Result>(action: () => Result | Promise<Result>): Promise<Result | undefined> {

@@ -1,10 +1,11 @@
 import type { ParameterInformation, SignatureHelp, SignatureInformation } from "vscode-languageserver";
+import { declarationOf, signatureOf } from "../analysis/declaration-text.js";
+import { entryOf } from "../isa-tables/catalog.js";
 import { describeShape } from "../isa-tables/describe.js";
 import type { OperandShape } from "../isa-tables/shapes.js";
 import type { Variant } from "../isa-tables/variant.js";
 import * as Token from "../lexer/tokens.js";
-import { cursorAt, type OperandPlace, operandPlace } from "./cursor.js";
-import { declarationOf, entryOf, signatureOf } from "./hover.js";
+import { cursorAt, operandPlace, type OperandPlace } from "./cursor.js";
 import { usableVariants } from "./legal-words.js";
 import type { ModuleIndex } from "./module-index.js";
 import { variantsAt } from "./operand-fit.js";

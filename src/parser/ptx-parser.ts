@@ -1,4 +1,4 @@
-import { EOF, isRecognitionException, type IRecognitionException, type TokenType } from "chevrotain";
+import { EOF, type IRecognitionException, isRecognitionException, type TokenType } from "chevrotain";
 import type { Span } from "../ast/span.js";
 import type { Block, Statement } from "../ast/statements.js";
 import type { Report } from "../diagnostics/finding.js";
@@ -6,7 +6,7 @@ import { tokensOf, tokenSpan } from "../lexer/token-reader.js";
 import * as Token from "../lexer/tokens.js";
 import { syntax } from "./rules.js";
 import { StatementGrammar } from "./statement-grammar.js";
-import { describeUnexpected } from "./syntax-messages.js";
+import { describeUnexpected, semicolonComment } from "./syntax-messages.js";
 
 type Receiver = (statement: Statement) => void;
 
@@ -40,12 +40,14 @@ export class PtxParser extends StatementGrammar {
   private openBlocks = 0;
   /** Where an unclosed block was last reported, so that the blocks around it stay silent. */
   private unclosedAt = -1;
+  /** The start of the statement after a function's header that neither a `;` nor a body ended. */
+  private openHeaderEnd = -1;
 
   /** Hands over each top-level statement as soon as it is read. */
   read(text: string, range: Span, report: Report, receive: Receiver): void {
     this.open(text, range, report);
     this.openBlocks = 0;
-    this.unclosedAt = -1;
+    this.unclosedAt = this.openHeaderEnd = -1;
     try {
       this.module(receive);
     } finally {
@@ -59,7 +61,7 @@ export class PtxParser extends StatementGrammar {
       this.beginTopLevelStatement();
       if (this.peek(1).tokenType === Token.PlainRun)
         this.consumeRun().forEach((statement) => receive(statement));
-      else receive(this.nextStatement());
+      else receive(this.nextAtTopLevel());
     }
   });
 
@@ -113,6 +115,13 @@ export class PtxParser extends StatementGrammar {
     );
   }
 
+  private nextAtTopLevel(): Statement {
+    const statement = this.nextStatement();
+    const isHeader = statement.kind === "function" && statement.body === undefined;
+    this.openHeaderEnd = isHeader && this.text[statement.end - 1] !== ";" ? this.nextStart : -1;
+    return statement;
+  }
+
   private nextStatement(): Statement {
     const first = this.peek(1);
     const { depth, openBlocks } = this;
@@ -126,6 +135,8 @@ export class PtxParser extends StatementGrammar {
       this.errors = [];
       this.depth = depth;
       this.openBlocks = openBlocks;
+      const comment = semicolonComment(this.text, first.startOffset);
+      if (comment) return this.skipComment(first.startOffset, comment);
       const { span, message, help } = describeUnexpected(
         this.text,
         this.peek(1),
@@ -139,6 +150,12 @@ export class PtxParser extends StatementGrammar {
     }
   }
 
+  private skipComment(start: number, comment: Span): Statement {
+    this.report(syntax, comment, "';' starts no comment in PTX", { help: "write // before the text" });
+    while (this.nextStart < comment.end && this.peek(1).tokenType !== EOF) this.consumeToken();
+    return { kind: "invalid", start, end: this.consumedEnd };
+  }
+
   protected nextStartsStatement(): boolean {
     const next = this.peek(1).tokenType;
     return next === Token.RightBrace || next === EOF || (STATEMENT_STARTS.has(next) && this.nextStartsLine());
@@ -147,6 +164,7 @@ export class PtxParser extends StatementGrammar {
   /** Moves past the broken statement that began at `start`: to its `;`, or to what clearly is the next one. */
   private skipStatement(first: TokenType, start: number): void {
     let braces = 0;
+    const continuesHeader = start === this.openHeaderEnd;
     let isFunction = false;
     let previous: TokenType | undefined;
     let isInitializer = false;
@@ -165,6 +183,7 @@ export class PtxParser extends StatementGrammar {
     for (let moved = this.nextStart > start; ; moved = true) {
       const next = this.peek(1).tokenType;
       if (next === EOF || next === Token.PlainRun) return;
+      if (moved && continuesHeader && next === Token.LeftBrace && !isInitializer) return;
       if (moved && this.endsBrokenStatement(first, isFunction, braces)) return;
       track(next);
       this.consumeToken();

@@ -104,3 +104,14 @@ export function describeUnexpected(
     help: misspeltDirective(token) ?? lostComma(token, expected),
   };
 }
+
+/** Plain words up to the line's end, with no `;` after them. */
+const PROSE = /;[ \t]*[A-Za-z][\w'-]*,?[ \t]+[A-Za-z][\w'-]*(?:,?[ \t]+[^;{}\r\n]*|[.!?]?)(?=[\r\n]|$)/y;
+
+/** For a broken statement that starts at or after a `;`: the rest of the line, if it is a comment as other assemblers have them. */
+export function semicolonComment(text: string, start: number): Span | undefined {
+  let at = start;
+  while (at > 0 && text[at] !== ";" && (at === start || text[at] === " " || text[at] === "\t")) at--;
+  PROSE.lastIndex = at;
+  return PROSE.test(text) ? { start: at, end: PROSE.lastIndex } : undefined;
+}

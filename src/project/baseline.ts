@@ -6,6 +6,7 @@ import { jsonText } from "../diagnostics/render/json.js";
 import { UsageError } from "../diagnostics/usage-error.js";
 import { decode } from "../document/encoding.js";
 import { writeAtomically } from "../driver/atomic-write.js";
+import { wholesOf } from "../driver/part-names.js";
 import { readInput } from "./read-input.js";
 
 const BASELINE_VERSION = 1;
@@ -98,7 +99,7 @@ export function applyBaseline(
 export function updateBaseline(path: string, files: readonly FileReport[]): void {
   const checked = new Set(files.map((file) => entryPath(path, file.path)));
   const stillThere = (entry: Entry): boolean =>
-    existsSync(resolve(dirname(path), entry.path.replace(/\([^(]*\)$/, "")));
+    wholesOf(entry.path).some((whole) => existsSync(resolve(dirname(path), whole)));
   const kept = (existsSync(path) ? readBaseline(path) : []).filter(
     (entry) => !checked.has(entry.path) && stillThere(entry),
   );

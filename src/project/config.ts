@@ -30,6 +30,11 @@ export class ConfigFinder {
     return this.forFolder(dirname(resolve(path)));
   }
 
+  /** None without a config. */
+  async settingsFor(path: string): Promise<Settings> {
+    return (await this.forFile(path))?.settingsFor(path) ?? {};
+  }
+
   async forFolder(path: string): Promise<Config | undefined> {
     if (this.choice === false) return undefined;
     if (this.choice !== undefined) return (this.chosen ??= load(this.choice));

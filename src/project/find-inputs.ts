@@ -92,8 +92,7 @@ class InputFinder implements Inputs {
     const stats = wanted ? this.attempt(path, () => statSync(path)) : statQuietly(path);
     if (stats?.isDirectory()) return this.walk(path);
     if (stats === undefined || !wanted || !(named || stats.isFile())) return;
-    if (!named && isCppFile(path) && !this.attempt(path, () => hasInlinePtx(path))) return;
-    if (!named && isCppFile(path) && !this.withCpp) return;
+    if (!named && isCppFile(path) && !(this.withCpp && this.attempt(path, () => hasInlinePtx(path)))) return;
     this.matches++;
     if (this.isNew(stats.isFile() ? realpathSync.native(path) : path))
       this.files.push({ path, bytes: stats.size });

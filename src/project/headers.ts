@@ -3,7 +3,8 @@ import { relative } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import type { Parser } from "@vscode/tree-sitter-wasm";
 import { Headers } from "../abi/header/headers.js";
-import type { ReadInclude } from "../cpp/header-preprocessor.js";
+import { definitionOf, undefinedName } from "../cpp/command-line.js";
+import type { IncludeReader } from "../cpp/preprocessing/include-reader.js";
 import { SourceText } from "../diagnostics/source-text.js";
 import { UsageError } from "../diagnostics/usage-error.js";
 import { decode } from "../document/encoding.js";
@@ -43,18 +44,25 @@ function identityOf(path: string): string {
 /** Reads C++ headers and what they include. The parser is loaded only now. */
 export async function loadHeaders(paths: readonly string[], options: HeaderOptions = {}): Promise<Headers> {
   const { host = "linux", includeFolders, defines = [], undefines = [] } = options;
-  const malformed = defines.find((text) => !/^[A-Za-z_]\w*(\([^)]*\))?(=.*)?$/.test(text));
-  if (malformed !== undefined)
-    throw new UsageError(`-D ${malformed} defines no macro`, "write NAME or NAME=VALUE");
   const known = new Map(paths.map((path) => [identityOf(path), readHeader(path)]));
   const sources = [...known.values()];
   const search = includeReader(includeFolders);
-  const readInclude: ReadInclude = (name, quoted, from) => {
+  const readInclude: IncludeReader = (name, quoted, from) => {
     const found = search(name, quoted, from);
     if (found && !known.has(found.path))
       known.set(found.path, new SourceText(relative(".", found.path), found.text));
     return found && known.get(found.path);
   };
   const [parser, demangle] = await Promise.all([(loadingParser ??= loadParser()), loadDemangler()]);
-  return new Headers({ sources, defines, undefines, readInclude, parser }, host, demangle);
+  return new Headers(
+    {
+      sources,
+      defines: defines.map(definitionOf),
+      undefines: undefines.map(undefinedName),
+      readInclude,
+      parser,
+    },
+    host,
+    demangle,
+  );
 }

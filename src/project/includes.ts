@@ -1,9 +1,9 @@
 import { readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import type { IncludeReader } from "../cpp/preprocessing/include-reader.js";
 import { SourceText } from "../diagnostics/source-text.js";
 import { UsageError } from "../diagnostics/usage-error.js";
 import { fileError } from "../driver/file-error.js";
-import type { IncludeReader } from "../inline-asm/api.js";
 
 function requireFolder(path: string): void {
   let isFolder: boolean;

@@ -1,6 +1,6 @@
 // V8's optimising compiler is made for programs that run for minutes. On a short check it takes more than it gives.
 import { isCppFile } from "../inline-asm/holds-inline-ptx.js";
-import { type Job, totalBytes } from "./check-file.js";
+import { type Job, totalBytes } from "./job.js";
 import { STDIN } from "./read-input.js";
 
 /** Below this, the check ends before optimised code arrives. */

@@ -37,22 +37,22 @@ function readStream(descriptor: number, name: string): Buffer {
   throw tooLarge(name);
 }
 
-function readDescriptor(descriptor: number, name: string, binariesFit: boolean): Buffer | undefined {
+function readDescriptor(descriptor: number, name: string, skipsBinaries: boolean): Buffer | undefined {
   const stats = fstatSync(descriptor);
   if (!stats.isFile()) return readStream(descriptor, name);
   const head = Buffer.alloc(SIGNATURE_BYTES);
   readSync(descriptor, head, 0, head.length, 0);
-  if (binariesFit && binaryFormat(head) !== undefined) return undefined;
+  if (skipsBinaries && binaryFormat(head) !== undefined) return undefined;
   if (stats.size > SIZE_LIMIT) throw tooLarge(name);
   return readFileSync(descriptor);
 }
 
-function read(path: string, binariesFit: boolean): Buffer | undefined {
+function read(path: string, skipsBinaries: boolean): Buffer | undefined {
   let descriptor: number | undefined;
   try {
     if (path === STDIN) return readDescriptor(0, "standard input", false);
     descriptor = openSync(path, "r");
-    return readDescriptor(descriptor, path, binariesFit);
+    return readDescriptor(descriptor, path, skipsBinaries);
   } catch (error) {
     throw error instanceof UsageError ? error : fileError("read", path, error);
   } finally {

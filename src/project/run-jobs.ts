@@ -1,14 +1,8 @@
-import {
-  type CheckedText,
-  type Job,
-  needsWholeProgram,
-  type Outcome,
-  reportOf,
-  runJob,
-  totalBytes,
-} from "./check-file.js";
+import { type CheckedText, needsWholeProgram, reportOf } from "./check-text.js";
+import { type Job, type Outcome, totalBytes } from "./job.js";
 import { effortFor, limitEffort, restoreCaches } from "./optimizer.js";
 import { STDIN } from "./read-input.js";
+import { runJob } from "./run-job.js";
 import { withProgress } from "./tasks.js";
 
 /** A worker must start, and compile the checker again, before it helps. Less input than this does not repay that. */

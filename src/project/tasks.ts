@@ -8,9 +8,10 @@ import { applyLineMarkers } from "../document/line-markers.js";
 import { checkerOptions } from "../document/settings.js";
 import { bodiesOutside, type Shard } from "../document/shards.js";
 import { RULES } from "../rules.js";
-import { type Job, type Outcome, runJob, totalBytes } from "./check-file.js";
 import { isPtxFile } from "./find-inputs.js";
+import { type Job, type Outcome, totalBytes } from "./job.js";
 import { readDocument } from "./read-input.js";
+import { runJob } from "./run-job.js";
 
 /** A smaller module is not shared out: each thread would spend more on its declarations and warm-up than it saves. */
 const SMALLEST_SHARD = 4 * 2 ** 20;

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { parentPort, Worker, workerData } from "node:worker_threads";
 import { UsageError } from "../diagnostics/usage-error.js";
-import type { Job, Outcome } from "./check-file.js";
+import type { Job, Outcome } from "./job.js";
 import { type Effort, effortFor, limitEffort } from "./optimizer.js";
 import { joinResults, planTasks, runTask, type Task, type TaskResult } from "./tasks.js";
 

@@ -35,3 +35,7 @@ export function whyToolkitLacks(toolkit: Toolkit, arch: Target): string | undefi
   const fate = arch.chip === arch.sm ? "" : `; it is now called sm_${arch.chip}${arch.suffix}`;
   return `CUDA ${formatVersion(arch.lastToolkit)} was the last to build for ${arch.name}${fate}`;
 }
+
+export function cannotBuildFor({ version }: Toolkit, what: string): string {
+  return `CUDA ${formatVersion(version)} cannot build for ${what}`;
+}

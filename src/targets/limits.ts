@@ -24,3 +24,21 @@ export function kernelParameterLimit(ptx: Version, target: Target): number {
 }
 
 export const KERNEL_ADDRESS: Gate = since("3.1", 35);
+
+export const MOST_BLOCK_THREADS = 1024;
+
+export const MOST_THREAD_REGISTERS = 255;
+
+export const MOST_THREADS_ALONG_Z = 64;
+export const PORTABLE_CLUSTER_BLOCKS = 8;
+export const MOST_CLUSTER_BLOCKS = 16;
+
+export const WARPGROUP_THREADS = 128;
+
+/** What a launch can pass before PTX 8.1 and sm_70. */
+export const OLD_LAUNCH_BYTES = 4096;
+
+/** Where a kernel's parameters start in their constant bank. ptxas aligns each within the bank, not the list. */
+export function firstParameterAddress(sm: number): number {
+  return sm >= 100 ? 0x380 : sm >= 90 ? 0x210 : sm >= 70 ? 0x160 : 0x140;
+}

@@ -42,7 +42,7 @@ it("--emit ptx writes what it can, and names the rest", () => {
 it.each([
   [["missing.h"], 2, "cannot read missing.h"],
   [["k.ptx", "--emit", "ptx"], 2, "needs C++ headers"],
-  [["api.h", "-D", "1x"], 2, "defines no macro"],
+  [["api.h", "-D", "1x"], 2, "does not define a macro"],
   [["api.h", "--arch", "sm_80,sm_90"], 2, "one --arch"],
   [["k.ptx", "--emit", "c"], 1, "error[syntax"],
 ])("abi %j fails with a reason", (args, status, message) => {
@@ -99,4 +99,13 @@ describeWith(["cuda-13.2"], "beside the toolkit", (toolkit) => {
       [],
     );
   });
+});
+
+it("lists each module of a dump", () => {
+  const input = ["a", "b"].map((name) => `Fatbin ptx code:\n${HEADER}.entry ${name}() { ret; }\n`).join("");
+  const { files } = ptxtoolJson(["abi", "-"], { input }).json;
+  expect(files.map(({ path, functions }) => [path, functions[0].name])).toEqual([
+    ["<stdin>", "a"],
+    ["<stdin>", "b"],
+  ]);
 });

@@ -67,6 +67,9 @@ it.each([
 describe("the preprocessor and constants", () => {
   it.each([
     ["#define N 3\n#define TWICE(x) (2 * (x))\nstruct S { char a[TWICE(N + 1)]; };", 8],
+    ["constexpr int N = 4;\nstruct S { char a[(N) - 1 * 2]; };", 2],
+    ["enum { N = 4 };\nstruct S { char a[2 * (N) + 2 * 3], b[(int)-1 * -(N) - 1]; };", 17],
+    ["#define \u00e9t\u00e9 3\nstruct S { char a[\u00e9t\u00e9]; };", 3],
     ["#define FIELD(t, n) t m_##n[n];\nstruct S { FIELD(char, 2) FIELD(char, 3) };", 5],
     ["#define LIST(t, ...) t __VA_ARGS__;\nstruct S { LIST(char, a, b, c) };", 3],
     ["#define a a\nstruct S { char a; /* char b; */ // char c; \\\n char d;\n };", 1],

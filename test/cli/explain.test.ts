@@ -3,7 +3,7 @@ import { checkModule } from "../../src/check/check-module.js";
 import { SourceText } from "../../src/diagnostics/source-text.js";
 import { exampleOf, specimenOf } from "../../src/explain/example.js";
 import { explain } from "../../src/explain/topics.js";
-import { CHAPTERS } from "../../src/isa-tables/catalog.js";
+import { ENTRIES } from "../../src/isa-tables/catalog.js";
 import { RULES } from "../../src/rules.js";
 import { NEWEST_CONFIRMED_PTX } from "../../src/targets/toolkits.js";
 import { version } from "../../src/targets/versions.js";
@@ -21,9 +21,9 @@ function helpOn(query) {
   }
 }
 
-const EXAMPLES = CHAPTERS.flatMap((chapter) => chapter.entries)
-  .flatMap((entry) => entry.forms())
-  .map((form) => exampleOf(specimenOf({ form, placements: [{}] })));
+const EXAMPLES = ENTRIES.flatMap((entry) => entry.forms()).map((form) =>
+  exampleOf(specimenOf({ form, placements: [{}] })),
+);
 
 describe("ptxtool explain", () => {
   it("shows forms, register counts, gates and an example", () => {

@@ -2,7 +2,8 @@ import { spawnSync } from "node:child_process";
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { BIN, folderWith, ptxtool, ptxtoolJson } from "../support/cli.js";
+import { BIN } from "../../tools/external-tools.js";
+import { folderWith, ptxtool, ptxtoolJson } from "../support/cli.js";
 import { brief, CLEAN, FAULTY, HEADER, kernel, WARNED } from "../support/ptx.js";
 import { describeWith } from "../support/tools.js";
 

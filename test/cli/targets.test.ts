@@ -156,3 +156,25 @@ describeWith(["cuda-13.2"], "the verdicts on a module", (cuda) => {
     }
   });
 });
+
+describe("targets has the errors that check has", () => {
+  const rulesOf = (input) =>
+    ptxtoolJson(["targets", "-"], { input }).json.files.map(({ diagnostics, archs }) => [
+      ...diagnostics.map(({ rule }) => rule),
+      archs.length,
+    ]);
+
+  it("for each module of a dump", () => {
+    const modules = ["bra END;", "#define N 4"].map(
+      (body) => `Fatbin ptx code:\n${moduleWith("8.0", "sm_90", body)}`,
+    );
+    expect(rulesOf(modules.join(""))).toEqual([
+      ["undeclared-name", 0],
+      ["not-ptx", 0],
+    ]);
+  });
+
+  it("for a byte-order mark", () => {
+    expect(rulesOf(`\ufeff${moduleWith("8.0", "sm_90", "")}`)).toEqual([["file-encoding", 0]]);
+  });
+});

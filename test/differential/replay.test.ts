@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { CHAPTERS } from "../../src/isa-tables/catalog.js";
+import { ENTRIES } from "../../src/isa-tables/catalog.js";
 import { NEWEST_CONFIRMED_PTX } from "../../src/targets/toolkits.js";
 import { disagrees, standingOf } from "../../tools/differential/compare.js";
 import { ptxtool } from "../../tools/differential/judges.js";
@@ -36,9 +36,7 @@ describe("the recorded verdicts of ptxas 13.2", () => {
     const isNewer = (form) => form.gate?.anyOf.every(({ version }) => version > NEWEST_CONFIRMED_PTX);
     const valid = probes.filter((probe) => recorded.get(probe).answer === "accepts");
     const subjects = new Set(valid.map(({ subject }) => (subject === "calls" ? "call" : subject)));
-    const entries = CHAPTERS.flatMap((chapter) => chapter.entries).filter(
-      (entry) => !entry.forms().every(isNewer),
-    );
+    const entries = ENTRIES.filter((entry) => !entry.forms().every(isNewer));
     expect(entries.map(({ name }) => name).filter((name) => !subjects.has(name))).toEqual([]);
   });
 

@@ -1,7 +1,8 @@
 import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { BIN, FIXTURES } from "../support/cli.js";
+import { BIN } from "../../tools/external-tools.js";
+import { FIXTURES } from "../support/cli.js";
 import { describeWith } from "../support/tools.js";
 import { CALLEE, CALLER, EXAMPLES, expectTrouble, findingsOf, kernel, project } from "./support.js";
 
@@ -248,5 +249,17 @@ describeWith(["cuda-13.2"], "build", (cuda) => {
     const ptxtool = `PTXTOOL=env CUDA_HOME=${cuda} PTXTOOL_CACHE_DIR=${env.PTXTOOL_CACHE_DIR} ${process.execPath} ${BIN}`;
     expect(tool("make", ["--always-make", ptxtool, "GENCODE=-arch=sm_90"])).not.toMatch(/warning/);
     expect(json("inspect scores.fatbin").modules[0].functions.sort()).toEqual(["byte_dot", "scores"]);
+  });
+});
+
+describeWith(["cuda-12.9"], "a fatbinary that drops the first line", (cuda) => {
+  it("costs nvcc the .version, which inspect sees, and build nothing", () => {
+    const { ok, run, tool } = project(cuda, { "k.ptx": kernel() });
+    tool("nvcc", "-fatbin -arch=compute_75 k.ptx -o nvcc.fatbin");
+    const refused = run("inspect nvcc.fatbin --require sm_90");
+    expect([refused.status, refused.stdout]).toEqual([1, expect.stringContaining("PTX has no .version")]);
+    ok("build k.ptx -arch=compute_75 -o k.fatbin");
+    ok("inspect k.fatbin --require sm_90");
+    ok("check k.fatbin");
   });
 });

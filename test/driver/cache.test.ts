@@ -4,7 +4,8 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, it } from "vitest";
 import { Cache, keyOf } from "../../src/driver/cache.js";
-import { BIN, folderWith } from "../support/cli.js";
+import { BIN } from "../../tools/external-tools.js";
+import { folderWith } from "../support/cli.js";
 import { describeWith } from "../support/tools.js";
 import { alteredToolkit, kernel, project } from "./support.js";
 

@@ -4,7 +4,8 @@ import { chmodSync, existsSync, linkSync, lstatSync, readFileSync, statSync, sym
 import { join } from "node:path";
 import { expect, it, vi } from "vitest";
 import { writeAtomically } from "../../src/driver/atomic-write.js";
-import { BIN, folderWith } from "../support/cli.js";
+import { BIN } from "../../tools/external-tools.js";
+import { folderWith } from "../support/cli.js";
 import { describeWith } from "../support/tools.js";
 import { alteredToolkit, CALLEE, CALLER, expectTrouble, kernel, project } from "./support.js";
 

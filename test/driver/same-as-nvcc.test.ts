@@ -7,7 +7,8 @@ const FILES = {
   "sub/k.ptx": example("reduce.ptx"),
   "hopper.ptx": kernel({ target: "sm_90a" }),
   "family.ptx": kernel({ target: "sm_100f", version: "8.8" }),
-  "old.ptx": kernel({ target: "sm_50" }),
+  // Without a comment first, nvcc 12 would embed it without its .version.
+  "old.ptx": `// sm_50\n${kernel({ target: "sm_50" })}`,
   "caller.ptx": CALLER,
   "callee.ptx": CALLEE,
   "include/scale.h": "#define SCALE 3.0f\n",

@@ -2,7 +2,8 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { BIN, folderWith, ptxtool, ptxtoolJson } from "../support/cli.js";
+import { BIN } from "../../tools/external-tools.js";
+import { folderWith, ptxtool, ptxtoolJson } from "../support/cli.js";
 
 const MESSY = ".version 8.0\n.target sm_80\n.entry k(){ret;}";
 const TIDY = ".version 8.0\n.target sm_80\n.entry k()\n{\n    ret;\n}\n";

@@ -154,6 +154,17 @@ describe("a baseline", () => {
     });
   });
 
+  it("keeps the entries of an archive's members while the archive is there", () => {
+    const entry = { path: "lib (old).a(k.o)(1.sm_90.ptx)", rule: "operand-type", code: "add;", count: 1 };
+    const known = JSON.stringify({
+      version: 1,
+      findings: [entry, { ...entry, path: "gone.a(k.o)(1.sm_90.ptx)" }],
+    });
+    const cwd = folderWith({ "a.ptx": CLEAN, "lib (old).a": "", "known.json": known });
+    ptxtool([...args, "a.ptx", "--update-baseline"], { cwd });
+    expect(JSON.parse(readFileSync(join(cwd, "known.json"), "utf8")).findings).toEqual([entry]);
+  });
+
   it("opens version 1 from any folder, through the config", () => {
     const stored = {
       version: 1,

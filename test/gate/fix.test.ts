@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { chmodSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { PROJECT_ROOT } from "../../tools/external-tools.js";
+import { BIN } from "../../tools/external-tools.js";
 import { folderWith, ptxtool } from "../support/cli.js";
 import { CLEAN, header, kernel } from "../support/ptx.js";
 
@@ -41,11 +41,7 @@ describe("--fix", () => {
 
   it("with --diff keeps the bytes of a file that is not UTF-8", () => {
     const cwd = folderWith({ "\u00e9.ptx": Buffer.from(BROKEN, "latin1") });
-    const { stdout } = spawnSync(
-      process.execPath,
-      [join(PROJECT_ROOT, "bin/ptxtool.js"), "check", ".", "--diff"],
-      { cwd },
-    );
+    const { stdout } = spawnSync(process.execPath, [BIN, "check", ".", "--diff"], { cwd });
     expect(spawnSync("git", ["apply", "-p0"], { cwd, input: stdout }).status).toBe(0);
     expect(readFileSync(join(cwd, "\u00e9.ptx"), "latin1")).toBe(MENDED);
   });

@@ -15,6 +15,7 @@ describe("correct statements are silent, and counted as checked", () => {
     'asm("add.s32 %0, %1, %2;" : [sum] "=r"(x) : "r"(a) "r"(a));',
     'asm("ld.global.s32 %0, [%1+%2];" : "=r"(x) : "l"(p + a), "n"(N * 4));',
     'asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" :: "r"(a), "l"(p), "n"(sizeof(T)));',
+    'asm volatile("cp.async.ca.shared.global [%0], [%1], %2, 8;" :: "r"(a), "l"(p), "n"(N));',
     'asm("ldmatrix.sync.aligned.m8n8.x%2.shared.b16 {%0}, [%1];" : "=r"(x) : "r"(a), "n"(1));',
     'static constexpr char MODE[] = ".rn"; asm("add%1.f32 %0, %0, %0;" : "+f"(f) : "C"(MODE));',
     '__int128 q; asm("mov.b128 %0, {%1, %1};" : "=q"(q) : "l"(w));',

@@ -116,6 +116,7 @@ describe("advice", () => {
   it.each([
     ["cvt.s32.f32 r0, f0", "a C cast rounds towards zero, which is .rzi"],
     ["cvt.rn.f64.f32 d0, f0", "exact"],
+    ["{ .reg .u32 n; add.f64 d0, d1, n; } exit", "cvt.rn.f64.u32"],
     ["div.f32 f0, f1, f2", "div.rn"],
     ["shl.b64 d0, d1, d2", "a shift count is 32 bits wide"],
     ["mov.f16 h0, h1", "mov.b16"],

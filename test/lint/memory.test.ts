@@ -160,3 +160,12 @@ describeScenarios("address spaces", {
     ld.u32 %r0, [%rd1+8]; // <- out-of-bounds
     ret; }`,
 });
+
+describeScenarios("a narrowing conversion", {
+  "to an unsigned type leaves no sign in a wider register": `
+    mov.u32 %r0, 200; cvt.u8.u32 %r1, %r0; mov.u32 %r2, tile; add.u32 %r2, %r2, %r1;
+    st.shared.u8 [%r2], 0;`,
+  "to a signed type does": `
+    mov.u32 %r0, 200; cvt.s8.u32 %r1, %r0; mov.u32 %r2, tile; add.u32 %r2, %r2, %r1;
+    st.shared.u8 [%r2], 0; // <- out-of-bounds`,
+});

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { check } from "../../src/index.js";
 import { LINT_RULES } from "../../src/lint/rules.js";
-import { brief, HEADER } from "../support/ptx.js";
+import { brief, HEADER, kernel } from "../support/ptx.js";
 
 const MODULE = `${HEADER}.global .u32 forgotten;
 .visible .global .u32 exported;
@@ -32,6 +32,15 @@ END:
 
 describe("the rules that are off unless asked for", () => {
   it("are off", () => expect(check(MODULE).diagnostics).toEqual([]));
+
+  it("unused-variable takes a numbered variable as used if a member is", () => {
+    const text = kernel(
+      ".shared .u32 s<2>;\nld.u32 %r0, [g1]; st.shared.u32 [s0], %r0;",
+      `${HEADER}.global .u32 g<2>, h<2>;\n`,
+    );
+    const { diagnostics } = check(text, { rules: { "unused-variable": "warning" } });
+    expect(diagnostics.map(({ message }) => message)).toEqual(["the .global variable h is never used"]);
+  });
 
   it.each([
     ["unused-variable", [4, 14]],

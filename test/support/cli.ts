@@ -11,9 +11,8 @@ import {
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
-import { PROJECT_ROOT } from "../../tools/external-tools.js";
+import { BIN, PROJECT_ROOT } from "../../tools/external-tools.js";
 
-export const BIN = join(PROJECT_ROOT, "bin", "ptxtool.js");
 export const FIXTURES = join(PROJECT_ROOT, "test", "fixtures");
 
 /** Runs the built command. */

@@ -1,8 +1,8 @@
 import { spawn } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
-import { join } from "node:path";
-import { PROJECT_ROOT } from "../external-tools.js";
+import { BIN } from "../external-tools.js";
+import { inParallel } from "../parallel.js";
 
 export type CommandLine = readonly [program: string, ...args: string[]];
 
@@ -33,7 +33,7 @@ export interface Bench {
 export const EMPTY_NODE: CommandLine = [process.execPath, "-e", "0"];
 
 export function ptxtool(...args: string[]): CommandLine {
-  return [process.execPath, join(PROJECT_ROOT, "bin", "ptxtool.js"), ...args];
+  return [process.execPath, BIN, ...args];
 }
 
 /** Fails unless the program succeeds: the time of a refusal means nothing. */
@@ -55,13 +55,7 @@ export function once(command: CommandLine): Subject {
 
 /** Runs the commands in this order, one on each core at a time. */
 export function onAllCores(commands: readonly CommandLine[]): Subject {
-  return () => {
-    const queue = commands.values();
-    const lane = async (): Promise<void> => {
-      for (const command of queue) await run(command);
-    };
-    return Promise.all(Array.from({ length: availableParallelism() }, lane));
-  };
+  return () => inParallel(commands, availableParallelism(), run);
 }
 
 export async function medianTimes(subjects: readonly Subject[], runs: number): Promise<number[]> {

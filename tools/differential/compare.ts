@@ -1,9 +1,10 @@
 import { groupBy } from "../../src/diagnostics/group-by.js";
+import { inParallel } from "../parallel.js";
 import { type Depth, ptxas, ptxtool } from "./judges.js";
 import { type Kept, keptFor } from "./kept.js";
 import type { Probe } from "./probe.js";
 import type { VerdictCache } from "./verdict-cache.js";
-import { inParallel, judgeAll, judgeAlone, type Verdict } from "./verdicts.js";
+import { judgeAll, judgeAlone, type Verdict } from "./verdicts.js";
 
 export interface Result {
   readonly probe: Probe;

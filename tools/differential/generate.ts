@@ -1,5 +1,5 @@
 import { UsageError } from "../../src/diagnostics/usage-error.js";
-import { CHAPTERS } from "../../src/isa-tables/catalog.js";
+import { ENTRIES } from "../../src/isa-tables/catalog.js";
 import type { Form } from "../../src/isa-tables/form.js";
 import { Random } from "../random.js";
 import { formProbes, type Plan } from "./instruction-probes.js";
@@ -28,7 +28,7 @@ function weightOf(form: Form): number {
 function* drawn(selection: Selection): Generator<Probe> {
   const { only, kinds, seed } = selection;
   const chosen = (name: string): boolean => only.length === 0 || only.some((pattern) => names(pattern, name));
-  const entries = CHAPTERS.flatMap((chapter) => chapter.entries);
+  const entries = ENTRIES;
   const subjects = [
     ...entries.map((entry) => entry.name),
     REGISTER_SUBJECT,

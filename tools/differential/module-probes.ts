@@ -4,7 +4,7 @@ import { findTarget, type Target } from "../../src/targets/targets.js";
 import { NEWEST_CONFIRMED_PTX } from "../../src/targets/toolkits.js";
 import { Random } from "../random.js";
 import { ourOutcome } from "./judges.js";
-import { KNOWN_TARGETS, newest, VERSIONS } from "./platforms.js";
+import { edgesOn, KNOWN_TARGETS, newest, VERSIONS } from "./platforms.js";
 import { headerOf, type Probe } from "./probe.js";
 
 interface Template {
@@ -70,16 +70,10 @@ function ourBoundary(body: string): Platform[] {
   const latest = (target: Target): Platform => ({ version: NEWEST_CONFIRMED_PTX, target });
   const at = KNOWN_TARGETS.findIndex((target) => passes(latest(target)));
   const target = KNOWN_TARGETS[Math.max(at, 0)] as Target;
-  const platforms = VERSIONS.filter((version) => version >= target.firstPtx).map((version) => ({
-    version,
-    target,
-  }));
-  const open = platforms.map(passes);
-  const edges = platforms.filter(
-    (_, index) =>
-      open[index] !== (open[index - 1] ?? false) || open[index] !== (open[index + 1] ?? open[index]),
-  );
-  return [...edges, ...KNOWN_TARGETS.slice(Math.max(at - 1, 0), Math.max(at, 0)).map(latest)];
+  return [
+    ...(at === -1 ? [] : edgesOn(target, passes)),
+    ...KNOWN_TARGETS.slice(Math.max(at - 1, 0), Math.max(at, 0)).map(latest),
+  ];
 }
 
 const USUAL = newest("sm_90");

@@ -29,13 +29,13 @@ export function homesOf(gates: readonly Gate[]): Platform[] {
   return all.filter((platform) => allOpen(gates, platform)).slice(-1);
 }
 
-/** The versions on both sides of each change of the gates on a target; its newest, if they never open. */
-export function boundaryOn(gates: readonly Gate[], target: Target): Platform[] {
+/** The versions on both sides of each change of a verdict on a target; its newest, if none passes. */
+export function edgesOn(target: Target, passes: (platform: Platform) => boolean): Platform[] {
   const platforms = VERSIONS.filter((version) => version >= target.firstPtx).map((version) => ({
     version,
     target,
   }));
-  const open = platforms.map((platform) => allOpen(gates, platform));
+  const open = platforms.map(passes);
   if (!open.includes(true)) return platforms.slice(-1);
   return platforms.filter(
     (_, at) => open[at] !== (open[at - 1] ?? false) || open[at] !== (open[at + 1] ?? open[at]),
@@ -51,4 +51,8 @@ export function lowestBoundary(gates: readonly Gate[]): Platform[] {
     below = boundary;
   }
   return RICHEST;
+}
+
+export function boundaryOn(gates: readonly Gate[], target: Target): Platform[] {
+  return edgesOn(target, (platform) => allOpen(gates, platform));
 }

@@ -1,4 +1,5 @@
 import { groupBy } from "../../src/diagnostics/group-by.js";
+import { inParallel } from "../parallel.js";
 import type { Judge, Outcome } from "./judges.js";
 import { batchKey, FIRST_LINE, moduleAround, type Probe } from "./probe.js";
 
@@ -55,18 +56,6 @@ async function sift(judge: Judge, probes: readonly Probe[], verdicts: Map<Probe,
       await sift(judge, batch.slice(batch.length >> 1), verdicts);
     }
   }
-}
-
-export async function inParallel<Item>(
-  items: Iterable<Item>,
-  jobs: number,
-  work: (item: Item) => Promise<unknown>,
-): Promise<void> {
-  const shared = [...items].values();
-  const worker = async (): Promise<void> => {
-    for (const item of shared) await work(item);
-  };
-  await Promise.all(Array.from({ length: jobs }, worker));
 }
 
 export async function judgeAll(

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { formsOf, ROOTS } from "../../src/isa-tables/catalog.js";
+import { vocabularyOf } from "../../src/isa-tables/form.js";
 import { words } from "../../src/isa-tables/modifiers.js";
 
 /** Each mnemonic's modifiers as the manual has them, whatever the tables say. */
@@ -17,10 +18,7 @@ const known = new Map<string, readonly string[]>();
 export function wordsOf(root: string): readonly string[] {
   let all = known.get(root);
   if (all === undefined) {
-    const tabled = formsOf(root).flatMap((form) => [
-      ...form.mnemonic.split(".").slice(1),
-      ...form.slots.flatMap((slot) => slot.words),
-    ]);
+    const tabled = formsOf(root).flatMap(vocabularyOf);
     all = [...new Set([...(MANUAL_WORDS.get(root) ?? []), ...tabled])];
     known.set(root, all);
   }

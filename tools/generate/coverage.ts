@@ -1,6 +1,6 @@
 import { counted } from "../../src/diagnostics/wording.js";
 import { type FormNotes, notesOn } from "../../src/explain/form-notes.js";
-import { CHAPTERS, ROOTS } from "../../src/isa-tables/catalog.js";
+import { CHAPTERS, ENTRIES, ROOTS } from "../../src/isa-tables/catalog.js";
 import { DIRECTIVES } from "../../src/isa-tables/directives.js";
 import type { Entry } from "../../src/isa-tables/form.js";
 import { SPECIAL_REGISTERS } from "../../src/isa-tables/special-registers.js";
@@ -61,7 +61,7 @@ function nameList(names: readonly (readonly [name: string, gate: Gate | undefine
 
 /** The text of docs/coverage.md. */
 export function coveragePage(): string {
-  const forms = CHAPTERS.flatMap((chapter) => chapter.entries).flatMap((entry) => entry.forms());
+  const forms = ENTRIES.flatMap((entry) => entry.forms());
   const newest = formatVersion(NEWEST_PTX);
   const confirmed = formatVersion(NEWEST_CONFIRMED_PTX);
   const heading = ["Instruction", "Section", "Forms", `${MARK} From the manual alone`];

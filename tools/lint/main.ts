@@ -1,5 +1,5 @@
 // Deletes one kind of instruction at a time from real kernels, and prints the share that the rules find.
-// Usage: npx tsx tools/lint/main.ts [FILE...]. Without files it takes the Triton kernels in $PTX_CORPUS.
+// Usage: npm run deletions -- [FILE...]. Without files it takes the Triton kernels in $PTX_CORPUS.
 import { basename } from "node:path";
 import { DELETIONS, tritonKernels, tryDeletion } from "./deletions.js";
 

@@ -7,8 +7,8 @@ import type { Target } from "../../targets/targets.js";
 import { formatVersion } from "../../targets/versions.js";
 import type { Api } from "../header/headers.js";
 import { describeSlot } from "../slots.js";
+import { mapDeclarations, signatureOf } from "./declarations.js";
 import type { NamedSignature, NamedSlot } from "./functions.js";
-import { mapDeclarations, signatureOf } from "./header.js";
 import type { UnresolvedReport } from "./report.js";
 
 function declareFunction({ symbol, isKernel, results, parameters }: NamedSignature): string {

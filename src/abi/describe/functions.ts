@@ -1,5 +1,6 @@
 import { alignUp, type FunctionSymbol, type Parameter } from "../../analysis/symbols.js";
 import type { Demangle } from "../../cpp/mangled-names.js";
+import { firstParameterAddress } from "../../targets/limits.js";
 import type { ModuleInterface } from "../interface.js";
 import { describeSlot, type Slot, slotOf } from "../slots.js";
 import type { FileAbi, FunctionReport, ParameterReport } from "./report.js";
@@ -14,11 +15,6 @@ export interface NamedSignature {
   readonly isKernel: boolean;
   readonly results: readonly NamedSlot[];
   readonly parameters: readonly NamedSlot[];
-}
-
-/** Where a kernel's parameters start in their constant bank. ptxas aligns each within the bank, not the list. */
-function firstParameterAddress(sm: number): number {
-  return sm >= 100 ? 0x380 : sm >= 90 ? 0x210 : sm >= 70 ? 0x160 : 0x140;
 }
 
 function place(slots: readonly NamedSlot[], base: number): ParameterReport[] {

@@ -171,7 +171,7 @@ function findingOf(
       rule: HEADER_UNRESOLVED,
       span: declared,
       message,
-      help: /not (declared|defined)|missing|parsed/.test(message) ? help : undefined,
+      help: /not (declared|defined)|missing|parsed/.test(fault.message) ? help : undefined,
       notes,
     },
   ];

@@ -15,6 +15,7 @@ import {
   type Difference,
   differenceOf,
   isRaised,
+  kernelSlotFault,
   type Slot,
   slotFault,
   type SlotFault,
@@ -22,8 +23,8 @@ import {
   slotsOf,
   spanOfDifference,
 } from "../slots.js";
-import { membersOf, strayLoad } from "./members.js";
 import { goesByPointer, lower, type Lowered, type LoweredSlot } from "./lowering.js";
+import { membersOf, strayLoad } from "./members.js";
 
 export interface Mismatch {
   /** Where it is not `header-mismatch`. */
@@ -38,10 +39,10 @@ export interface Mismatch {
 /** What nvcc may raise the aggregates of a function to, if no other module can call it. */
 const PRIVATE_ALIGNMENT = 16;
 
-/** The host copies bytes, so a kernel may take them in any shape; but not a float as an integer. */
+/** A kernel may take its bytes in any shape, but not a float as an integer. */
 function kernelFault(actual: Slot, wanted: Slot): SlotFault | undefined {
-  if (actual.bytes !== wanted.bytes) return "shape";
-  if (actual.align !== wanted.align) return "alignment";
+  const fault = kernelSlotFault(actual, wanted);
+  if (fault) return fault;
   const isFloat = (slot: Slot) => slot.type.class === "float" && slot.bytes >= 4 && slot.length === undefined;
   const isWhole = (slot: Slot) => isInteger(slot.type) && slot.length === undefined;
   return (isFloat(actual) && isWhole(wanted)) || (isWhole(actual) && isFloat(wanted)) ? "shape" : undefined;

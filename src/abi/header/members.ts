@@ -1,11 +1,10 @@
+import { type Bytes, bytesOverlap, describeBytes } from "../../analysis/bytes.js";
 import type { FunctionSymbol } from "../../analysis/symbols.js";
 import { extentOf, layoutOf } from "../../cpp/layout.js";
 import { bare, type CType, type Platform, spell } from "../../cpp/types.js";
 import { isCompiled } from "../compiler-output.js";
 import type { AggregateLoad } from "../interface.js";
 import type { Side } from "../link/program.js";
-import { type Bytes, overlaps } from "../module/body.js";
-import { describeBytes } from "../module/parameter-access.js";
 import { HEADER_MEMBER } from "../program-rules.js";
 import type { Mismatch } from "./compare.js";
 import type { Lowered, LoweredSlot } from "./lowering.js";
@@ -25,13 +24,13 @@ export function membersOf({ source }: LoweredSlot): string {
 function scalarsIn(whole: CType, start: number, wanted: Bytes, platform: Platform): Bytes[] {
   const type = bare(whole);
   const own = { offset: start, bytes: extentOf(type, platform).size };
-  if (!overlaps(own, wanted)) return [];
+  if (!bytesOverlap(own, wanted)) return [];
   if (type.kind === "record") {
     return layoutOf(type).fields.flatMap(({ type: inner, firstBit, bits, isBitField }) => {
       const offset = start + Math.floor(firstBit / 8);
       if (inner && !isBitField) return scalarsIn(inner, offset, wanted, platform);
       return [{ offset, bytes: Math.ceil(((firstBit % 8) + bits) / 8) }].filter((part) =>
-        overlaps(part, wanted),
+        bytesOverlap(part, wanted),
       );
     });
   }

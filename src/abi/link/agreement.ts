@@ -11,7 +11,14 @@ import { counted } from "../../diagnostics/wording.js";
 import { isInteger } from "../../isa-tables/types.js";
 import { isDefinition, isDynamicShared, type ModuleSymbol } from "../interface.js";
 import { LINK_ALIGNMENT, LINK_MISMATCH } from "../program-rules.js";
-import { describeSide, differenceOf, slotsOf, spanOfDifference, type SlotFault } from "../slots.js";
+import {
+  describeSide,
+  differenceOf,
+  kernelSlotFault,
+  type SlotFault,
+  slotsOf,
+  spanOfDifference,
+} from "../slots.js";
 
 /** How two modules' accounts of one name differ. `here` and `there` follow the name in a sentence. */
 interface Disagreement {
@@ -36,12 +43,7 @@ function mismatch(here: string, there: string, help: string): Disagreement {
 
 function functionDisagreement(mine: FunctionSymbol, theirs: FunctionSymbol): Disagreement | undefined {
   const [a, b] = [slotsOf(mine.signature), slotsOf(theirs.signature)];
-  // The host fills a kernel's parameters as bytes, so only sizes and places matter.
-  const difference = mine.isKernel
-    ? differenceOf(a, b, (x, y) =>
-        x.bytes !== y.bytes ? "shape" : x.align !== y.align ? "alignment" : undefined,
-      )
-    : differenceOf(a, b);
+  const difference = differenceOf(a, b, mine.isKernel ? kernelSlotFault : undefined);
   if (difference) {
     const { fault } = difference;
     return {

@@ -1,3 +1,4 @@
+import { archsBuilt } from "../../analysis/model.js";
 import { alignUp, type Variable } from "../../analysis/symbols.js";
 import { CONSTANT_BYTES, staticSharedLimit } from "../../targets/limits.js";
 import { LINK_LIMIT } from "../program-rules.js";
@@ -37,8 +38,7 @@ function constantOverflow(program: Program): ProgramFinding[] {
 
 function sharedOverflow(program: Program, kernel: Side): ProgramFinding[] {
   const { module, symbol } = kernel;
-  const archs = module.archs.length > 0 ? module.archs : (module.header.target ?? []);
-  const limit = Math.min(...[archs].flat().map((arch) => staticSharedLimit(arch, module.toolkit)));
+  const limit = Math.min(...archsBuilt(module).map((arch) => staticSharedLimit(arch, module.toolkit)));
   const parts = [...program.reachableFrom([kernel]).values()].flatMap((side) => {
     const kept = side.symbol.kind === "function" && program.definitionOf(side)?.symbol === side.symbol;
     const body = kept ? side.module.bodies.get(side.symbol) : undefined;

@@ -1,14 +1,9 @@
+import type { Bytes } from "../../analysis/bytes.js";
 import { flowOf } from "../../analysis/flow/flow.js";
 import type { Call, FunctionModel, Operation } from "../../analysis/model.js";
 import type { Variable } from "../../analysis/symbols.js";
 import type { Value } from "../../analysis/values.js";
 import type { Span } from "../../ast/span.js";
-
-/** Bytes of a variable, from `offset` on. */
-export interface Bytes {
-  readonly offset: number;
-  readonly bytes: number;
-}
 
 /** An `ld.param` or `st.param` at a known place. */
 export interface ParameterAccess extends Bytes {
@@ -23,19 +18,6 @@ export interface ParameterAccess extends Bytes {
 export interface Read {
   readonly at: number;
   readonly value: Value;
-}
-
-export function overlaps(a: Bytes, b: Bytes): boolean {
-  return a.offset < b.offset + b.bytes && b.offset < a.offset + a.bytes;
-}
-
-/** How many of the wanted bytes the parts hold. */
-export function bytesCovered(wanted: Bytes, parts: readonly Bytes[]): number {
-  let count = 0;
-  for (let offset = wanted.offset; offset < wanted.offset + wanted.bytes; offset++) {
-    if (parts.some((part) => overlaps(part, { offset, bytes: 1 }))) count++;
-  }
-  return count;
 }
 
 /** How many items of an ordered list come before an operation. */

@@ -22,7 +22,6 @@ const NUMBER_FORMS: Readonly<Record<number, number>> = {
   13: 0,
   14: 4,
   15: 0,
-  16: 4,
   17: 1,
   18: 2,
   19: 4,

@@ -1,3 +1,4 @@
+import { spaceOf } from "../../analysis/flow/fact.js";
 import type { Flow } from "../../analysis/flow/flow.js";
 import type { ModuleView, Operation } from "../../analysis/model.js";
 import { clipped } from "../../diagnostics/wording.js";
@@ -16,11 +17,11 @@ export function checkGeneric(
   const { variable, origin } = address;
   // A global pointer of unknown origin was generic once, and has kept its value.
   if (address.space === "global" && variable === undefined) return;
-  const space = address.space === "param" && variable?.home !== "kernel-parameter" ? "local" : address.space;
-  const [taken, passed] = [origin, at].map((index) => (model.operations[index] as Operation).node);
+  const space = spaceOf(address);
+  const nodeAt = (index: number) => (model.operations[index] as Operation).node;
   const message = `this is a .${space} address${variable ? ` of ${clipped(variable.name)}` : ""}, but ${purpose} must be a generic one`;
-  module.report(NON_GENERIC_POINTER, taken ?? model.node.name, message, {
+  module.report(NON_GENERIC_POINTER, nodeAt(origin), message, {
     help: `convert it with cvta.${space}.u${module.header.addressSize}`,
-    notes: passed && origin !== at ? [{ span: passed, message: "passed here" }] : undefined,
+    notes: origin !== at ? [{ span: nodeAt(at), message: "passed here" }] : undefined,
   });
 }

@@ -1,3 +1,4 @@
+import { describeBytes } from "../../analysis/bytes.js";
 import { flowOf } from "../../analysis/flow/flow.js";
 import type { ModuleView } from "../../analysis/model.js";
 import { alignUp, describeType, offsetsOf, type Variable } from "../../analysis/symbols.js";
@@ -6,12 +7,7 @@ import { clipped, counted } from "../../diagnostics/wording.js";
 import { isCompiled } from "../compiler-output.js";
 import { MISALIGNED_PARAMETER, PARAMETER_BOUNDS, TRUNCATED_HANDLE } from "../module-rules.js";
 import { spanOfParameter } from "../slots.js";
-import type { Body, Bytes, ParameterAccess } from "./body.js";
-
-/** "bytes 8 to 11" */
-export function describeBytes({ offset, bytes }: Bytes): string {
-  return bytes === 1 ? `byte ${offset}` : `bytes ${offset} to ${offset + bytes - 1}`;
-}
+import type { Body, ParameterAccess } from "./body.js";
 
 function declaredHere(variable: Variable): Note[] {
   return [{ span: spanOfParameter(variable), message: "declared here" }];
@@ -80,8 +76,7 @@ function handleIn(body: Body, at: number, position: number, depth = 0): Variable
   const value = body.operation(at).operands[position];
   if (value?.kind === "variable") return value.type.class === "opaque" ? value : undefined;
   const definitions = value?.kind === "register" && depth < 4 ? flowOf(body.model)?.definitions : undefined;
-  const writer =
-    value?.kind === "register" && definitions ? definitions.writerOf(definitions.readBy(at, value.id)) : -1;
+  const writer = definitions?.writerOfOperand(at, value) ?? -1;
   const effect = writer === -1 ? undefined : body.operation(writer).variant?.effect;
   return effect === "move" || effect === "convert" ? handleIn(body, writer, 1, depth + 1) : undefined;
 }

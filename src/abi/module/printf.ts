@@ -1,10 +1,11 @@
+import { type Bytes, bytesCovered, bytesOverlap } from "../../analysis/bytes.js";
 import type { Flow } from "../../analysis/flow/flow.js";
 import type { ModuleView } from "../../analysis/model.js";
 import type { Variable } from "../../analysis/symbols.js";
 import type { Span } from "../../ast/span.js";
 import { clipped, counted } from "../../diagnostics/wording.js";
 import { PRINTF_ARGUMENT } from "../module-rules.js";
-import { between, type Body, type Bytes, bytesCovered, countBefore, overlaps, type Read } from "./body.js";
+import { between, type Body, countBefore, type Read } from "./body.js";
 import { checkGeneric } from "./generic-pointers.js";
 import { type Conversion, conversionsOf } from "./printf-format.js";
 
@@ -72,13 +73,13 @@ class Buffer {
     const lastCall = body.calls[countBefore(body.calls, call) - 1]?.at ?? 0;
     const blockStart = graph.starts[graph.blockOf[call] ?? 0] ?? 0;
     const fresh = between(this.stores, Math.max(lastCall, blockStart), call).filter((store) =>
-      overlaps(store, slot),
+      bytesOverlap(store, slot),
     );
     if (fresh.some(({ at }) => body.operation(at).guard)) return undefined;
     // What an earlier call's stores left behind may well complete a slot, but is not meant to.
     if (fresh.length > 0) return fresh.toReversed();
     if (this.stores.length + body.calls.length > MOST_SEARCHED) return undefined;
-    const all = this.stores.filter((store) => overlaps(store, slot));
+    const all = this.stores.filter((store) => bytesOverlap(store, slot));
     // Any other function might fill the buffer.
     const onlyPrints = body.calls.every(
       ({ call: { callee } }) => callee.value.kind === "function" && callee.value.name === "vprintf",

@@ -1,7 +1,7 @@
 import type { ModuleView } from "../../analysis/model.js";
-import { type FunctionSymbol, offsetsOf, type Parameter, alignUp } from "../../analysis/symbols.js";
+import { alignUp, type FunctionSymbol, offsetsOf, type Parameter } from "../../analysis/symbols.js";
 import { clipped } from "../../diagnostics/wording.js";
-import { kernelParameterLimit, SMALL_PARAMETER_BYTES } from "../../targets/limits.js";
+import { kernelParameterLimit, OLD_LAUNCH_BYTES, SMALL_PARAMETER_BYTES } from "../../targets/limits.js";
 import { AGGREGATE_SIZE, KERNEL_PARAMETER, NARROW_PARAMETER, VARIADIC_PARAMETER } from "../module-rules.js";
 import {
   describeSlot,
@@ -13,8 +13,6 @@ import {
   VARIADIC_SLOT,
 } from "../slots.js";
 
-/** What a launch can pass before PTX 8.1 and sm_70. */
-const OLD_LAUNCH_BYTES = 4096;
 /** Before it every function was inlined. */
 const FIRST_SM_WITH_CALLS = 20;
 

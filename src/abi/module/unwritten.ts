@@ -1,11 +1,11 @@
+import { type Bytes, bytesCovered, bytesOverlap, describeBytes } from "../../analysis/bytes.js";
 import type { ModuleView } from "../../analysis/model.js";
 import type { FunctionSymbol, Variable } from "../../analysis/symbols.js";
 import { type Span, spanOf } from "../../ast/span.js";
 import { clipped } from "../../diagnostics/wording.js";
 import { isCompiled } from "../compiler-output.js";
 import { UNWRITTEN_ARGUMENT, UNWRITTEN_RESULT } from "../module-rules.js";
-import { between, type Body, type Bytes, bytesCovered, overlaps, type ParameterAccess } from "./body.js";
-import { describeBytes } from "./parameter-access.js";
+import { between, type Body, type ParameterAccess } from "./body.js";
 
 interface Load extends Bytes {
   readonly span: Span;
@@ -121,7 +121,9 @@ export class UnwrittenBytes {
     if (isScalar(value) && (stores.length > 0 || !this.matters(value))) return;
     const [name, written] = [clipped(value.name), kept(stores)];
     const judge: Pending = (callee) => {
-      const missed = callee?.loads[index]?.find((load) => !written.some((store) => overlaps(store, load)));
+      const missed = callee?.loads[index]?.find(
+        (load) => !written.some((store) => bytesOverlap(store, load)),
+      );
       if (callee ? missed === undefined : !isScalar(value)) return;
       const message =
         missed && !isScalar(value)
@@ -139,7 +141,7 @@ export class UnwrittenBytes {
   private checkResultLoads(symbol: FunctionSymbol, loads: readonly Load[]): void {
     const judge: Pending = (callee) => {
       const missed =
-        callee && loads.find((load) => !callee.resultStores.some((store) => overlaps(store, load)));
+        callee && loads.find((load) => !callee.resultStores.some((store) => bytesOverlap(store, load)));
       // A function that stores no result at all has a rule of its own.
       if (missed === undefined || callee?.resultStores.length === 0) return;
       const message = `this reads ${describeBytes(missed)} of the result, where ${clipped(symbol.name)} stores nothing`;

@@ -55,8 +55,7 @@ export function tilesAt(structure: Structure, facts: Facts, at: number): Region[
       const fact = facts.of(readAt, value);
       if (fact.address)
         return [{ at, readAt, value, fact, variable: fact.address.variable, bytes: undefined }];
-      const writer =
-        value.kind === "register" ? definitions.writerOf(definitions.readBy(readAt, value.id)) : -1;
+      const writer = definitions.writerOfOperand(readAt, value);
       if (writer === -1 || code.roles[writer]!.addresses.length > 0) break;
       readAt = writer;
       const inputs = model.operations[writer]!.operands.slice(1);

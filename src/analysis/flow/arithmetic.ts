@@ -48,6 +48,8 @@ export interface Arithmetic {
   readonly bits: number;
   readonly signed: boolean;
   readonly resultBits: number;
+  /** `cvt` to an unsigned type fills a wider register with zeros, so there a set top bit is no sign. */
+  readonly mayZeroExtend: boolean;
   readonly outcomes: readonly [less: number, equal: number, greater: number] | undefined;
 }
 
@@ -73,6 +75,7 @@ export function arithmeticOf(variant: Variant, words: ReadonlySet<string>): Arit
     bits: operator === "move" ? result.type.bits : input.type.bits,
     signed: input.type.class === "signed",
     resultBits: result.type.bits,
+    mayZeroExtend: operator === "convert" && result.type.class === "unsigned" && result.type.bits < 64,
     outcomes,
   };
 }
@@ -145,5 +148,6 @@ function unwrapped(how: Arithmetic, a: number, b: number, c: number): number {
 
 /** The result for known inputs, all as `wrapped` gives them. NaN if it is not known. */
 export function compute(how: Arithmetic, a: number, b: number, c: number): number {
-  return wrapped(unwrapped(how, a, b, c), how.resultBits);
+  const result = wrapped(unwrapped(how, a, b, c), how.resultBits);
+  return result < 0 && how.mayZeroExtend ? NaN : result;
 }

@@ -1,7 +1,6 @@
 import type { FunctionDeclaration, FunctionDirective } from "../../ast/statements.js";
+import { MOST_BLOCK_THREADS } from "../../targets/limits.js";
 import { literalNumber } from "../constants.js";
-
-export const MOST_BLOCK_THREADS = 1024;
 
 /** A directive of a function, with its numbers and their product. */
 export interface Setting {

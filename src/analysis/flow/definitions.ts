@@ -1,4 +1,5 @@
 import type { FunctionModel } from "../model.js";
+import type { Value } from "../values.js";
 import { Budget } from "./budget.js";
 import type { Code } from "./code.js";
 import type { Graph } from "./graph.js";
@@ -89,6 +90,11 @@ export class Definitions {
   writerOf(definition: number): number {
     const isWrite = definition >= FIRST_WRITE && definition < this.firstMerge;
     return isWrite ? this.code.writers.items[definition - FIRST_WRITE]! : -1;
+  }
+
+  /** The operation whose write another reads in an operand; -1 unless that is a register with just one such write. */
+  writerOfOperand(at: number, value: Value | undefined): number {
+    return value?.kind === "register" ? this.writerOf(this.readBy(at, value.id)) : -1;
   }
 
   /** The definition of a register that an operation reads. */

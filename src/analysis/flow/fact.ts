@@ -143,3 +143,10 @@ export function either(first: Fact, second: Fact, choice: number): Fact {
   if (one === undefined || one.space !== other?.space || one.form !== other.form) return unknown(varies);
   return unbounded(1, 0, varies, { ...one, variable: undefined });
 }
+
+/** The space of an address in a register. Taking the address of a `.func`'s parameter copies it to the stack. */
+export function spaceOf({ space, variable }: Pointer): StateSpace {
+  return space === "param" && variable !== undefined && variable.home !== "kernel-parameter"
+    ? "local"
+    : space;
+}

@@ -1,5 +1,4 @@
 import type { FunctionModel } from "../model.js";
-import type { Value } from "../values.js";
 import { type Access, accessesAt } from "./accesses.js";
 import { type BlockShape, blockShapeOf } from "./block-shape.js";
 import { Code } from "./code.js";
@@ -98,11 +97,6 @@ export class Flow implements Structure {
 
   isInLoop(at: number): boolean {
     return this.leadsTo(at, this.graph.blockOf[at]!);
-  }
-
-  /** The operation whose write another reads in an operand; -1 unless that is a register with just one such write. */
-  writerOf(at: number, value: Value | undefined): number {
-    return value?.kind === "register" ? this.definitions.writerOf(this.definitions.readBy(at, value.id)) : -1;
   }
 
   /** After the operation `since`, its guard or a branch round it depends on a parameter or on the block's index. */

@@ -1,6 +1,6 @@
 import {
-  describeSymbol,
   type CallSignature,
+  describeSymbol,
   type FunctionSymbol,
   type Linkage,
 } from "../../analysis/symbols.js";
@@ -15,8 +15,8 @@ import {
   invalidDirective,
   undefinedFunction,
 } from "../rules/declaration-rules.js";
+import { signatureDifference } from "./compare-signatures.js";
 import { declare, reportDuplicate } from "./names.js";
-import { signatureDifference } from "./signatures.js";
 import { checkAttributes } from "./storage.js";
 
 /** The prototypes that stand in bodies, whose scopes are gone by the end of the module. */

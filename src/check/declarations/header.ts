@@ -10,7 +10,7 @@ import type {
 import { didYouMean } from "../../diagnostics/suggest.js";
 import { anyOfList, clipped } from "../../diagnostics/wording.js";
 import { DIRECTIVES } from "../../isa-tables/directives.js";
-import { buildsFor, describeReach, whyToolkitLacks } from "../../targets/compatibility.js";
+import { buildsFor, cannotBuildFor, describeReach, whyToolkitLacks } from "../../targets/compatibility.js";
 import { type Gate, since } from "../../targets/gates.js";
 import { findTarget, type Target, TARGETS } from "../../targets/targets.js";
 import { NEWEST_PTX, PTX_VERSIONS } from "../../targets/toolkits.js";
@@ -210,7 +210,7 @@ export class HeaderChecker {
     for (const arch of archs) {
       const reason = toolkit && whyToolkitLacks(toolkit, arch);
       if (!toolkit || reason === undefined) continue;
-      report(toolkitLimit, word, `CUDA ${formatVersion(toolkit.version)} cannot build for ${arch.name}`, {
+      report(toolkitLimit, word, cannotBuildFor(toolkit, arch.name), {
         help: reason,
       });
     }

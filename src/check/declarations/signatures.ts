@@ -1,28 +1,17 @@
-import { literalNumber } from "../../analysis/constants.js";
-import {
-  bytesOf,
-  type CallSignature,
-  describeType,
-  type Home,
-  type Parameter,
-  UNKNOWN,
-} from "../../analysis/symbols.js";
+import { bytesOf, type CallSignature, type Home, type Parameter, UNKNOWN } from "../../analysis/symbols.js";
 import { spanOf } from "../../ast/span.js";
 import type * as Ast from "../../ast/statements.js";
-import { anyOfList, counted, dotted } from "../../diagnostics/wording.js";
+import { anyOfList, dotted } from "../../diagnostics/wording.js";
 import { DIRECTIVES } from "../../isa-tables/directives.js";
 import { typeNamed } from "../../isa-tables/types.js";
 import { since } from "../../targets/gates.js";
 import type { ModuleContext, Place } from "../context.js";
-import { invalidDeclaration, invalidDirective, misplacedStatement } from "../rules/declaration-rules.js";
+import { invalidDeclaration } from "../rules/declaration-rules.js";
+import { checkDirective, OWNER_NAMES, type SignatureOwner } from "./function-directives.js";
 import { declare } from "./names.js";
-import { checkPragma } from "./pragmas.js";
-import { fitsDirective, readAlignment, readDimensions, readStorage } from "./storage.js";
+import { readAlignment, readDimensions, readStorage } from "./storage.js";
 import { makeRegister, makeVariable, whyUnfitForParam, whyWrongTextureMode } from "./variables.js";
 
-type SignatureOwner = "entry" | "func" | "prototype";
-
-const OWNER_NAMES = { entry: "a kernel", func: "a .func", prototype: "a .callprototype" };
 const POINTEE_SPACES = ["global", "const", "local", "shared"];
 const PARAM_ON_FUNC = since("2.0", 20);
 const PARAMETER_LIST_ON_ENTRY = since("1.4");
@@ -103,66 +92,6 @@ function declareParameter(
   return symbol;
 }
 
-function checkDirective(
-  node: Ast.FunctionDirective,
-  all: Ast.Signature,
-  owner: SignatureOwner,
-  module: ModuleContext,
-): void {
-  const name = node.name.text;
-  const directive = DIRECTIVES.get(name);
-  if (directive === undefined) return;
-  const find = (other: string | undefined) =>
-    all.directives.find((candidate) => candidate.name.text === other);
-  if (!directive.places.includes(owner)) {
-    return module.report(misplacedStatement, node, `.${name} is not for ${OWNER_NAMES[owner]}`, {
-      help: "drop it",
-    });
-  }
-  if (name === "pragma") return checkPragma(node, "header", module);
-  if (!module.gates.require(directive.gate, `.${name}`, node.name) || directive.integers === undefined)
-    return;
-  const [fewest, most] = directive.integers;
-  if (node.integers.length < fewest || node.integers.length > most || node.strings.length > 0) {
-    const wanted = fewest === most ? counted(most, "number") : `${fewest} to ${most} numbers`;
-    return module.report(invalidDirective, node, `.${name} takes ${wanted}`, {
-      help: `write ${directive.syntax}`,
-    });
-  }
-  const tooLow = node.integers.find((integer) => literalNumber(integer) < (directive.lowest ?? 0));
-  if (tooLow)
-    return module.report(invalidDirective, tooLow, `.${name} takes numbers from ${directive.lowest} up`);
-  if (!node.integers.every((integer) => fitsDirective(literalNumber(integer), integer, module))) return;
-  const rival = find(directive.conflictsWith);
-  if (rival && rival.start < node.start) {
-    const exact = name.startsWith("req") ? node : rival;
-    return module.report(invalidDirective, node, `.${name} cannot be combined with .${rival.name.text}`, {
-      help: `keep only ${module.source.slice(exact)}`,
-      notes: [{ span: rival, message: "given here" }],
-    });
-  }
-  const earlier =
-    owner === "entry"
-      ? undefined
-      : all.directives.find(
-          (other) => other.start < node.start && (name === "noreturn" || other.name.text === name),
-        );
-  if (earlier) {
-    const repeated = earlier.name.text === name;
-    return module.report(
-      invalidDirective,
-      node,
-      repeated ? `.${name} is given twice` : `.noreturn must come before .${earlier.name.text}`,
-      { help: repeated ? "drop one" : "exchange them" },
-    );
-  }
-  const missing = directive.needs?.find((needed) => find(needed) === undefined);
-  if (missing !== undefined) module.report(invalidDirective, node, `.${name} needs .${missing} beside it`);
-  if (name === "noreturn" && all.results.length > 0) {
-    module.report(invalidDirective, node, "a .noreturn function cannot have a result");
-  }
-}
-
 /** Checks results, parameters and directives, and declares the first two in the scope of `place`. */
 export function declareSignature(node: Ast.Signature, owner: SignatureOwner, place: Place): CallSignature {
   const { module } = place;
@@ -183,51 +112,4 @@ export function declareSignature(node: Ast.Signature, owner: SignatureOwner, pla
   }
   for (const directive of node.directives) checkDirective(directive, node, owner, module);
   return { results, parameters, directives: node.directives };
-}
-
-/** `.param .align 8 .b8[16]` */
-export function describeParameter(parameter: Parameter): string {
-  if (parameter.kind === "register") return `.reg ${describeType(parameter)}`;
-  return `.${parameter.space} ${parameter.alignSpan ? `.align ${parameter.align} ` : ""}${describeType(parameter)}`;
-}
-
-/** An `.align` below the element's size counts for nothing. */
-export function alignmentOf(parameter: Parameter): number {
-  return Math.max(parameter.kind === "variable" ? parameter.align : 0, parameter.type.bits / 8);
-}
-
-function sameParameter(a: Parameter, b: Parameter): boolean {
-  return a.kind === b.kind && describeType(a) === describeType(b) && alignmentOf(a) === alignmentOf(b);
-}
-
-/** The directives that are part of how a function is called. */
-function conventionOf({ directives }: CallSignature): string {
-  const parts = directives.map(({ name, integers }) =>
-    [`.${name.text}`, ...integers.map(literalNumber)].join(" "),
-  );
-  return (
-    parts
-      .filter((part) => /^\.(noreturn|abi_preserve)/.test(part))
-      .sort()
-      .join(" ") || "no such directive"
-  );
-}
-
-/** How a signature differs from an earlier one, if it does. */
-export function signatureDifference(now: CallSignature, before: CallSignature): string | undefined {
-  for (const [list, noun] of [
-    ["results", "result"],
-    ["parameters", "parameter"],
-  ] as const) {
-    if (now[list].length !== before[list].length) {
-      return `it has ${counted(now[list].length, noun)} here and ${before[list].length} there`;
-    }
-    for (const [index, parameter] of now[list].entries()) {
-      const other = before[list][index] as Parameter;
-      if (sameParameter(parameter, other)) continue;
-      return `${noun} ${index + 1} is ${describeParameter(parameter)} here and ${describeParameter(other)} there`;
-    }
-  }
-  const [here, there] = [conventionOf(now), conventionOf(before)];
-  return here === there ? undefined : `it has ${here} here and ${there} there`;
 }

@@ -7,9 +7,10 @@ import { clipped } from "../../diagnostics/wording.js";
 import { DIRECTIVES } from "../../isa-tables/directives.js";
 import type { BodyPlace } from "../context.js";
 import { invalidDirective } from "../rules/declaration-rules.js";
+import { signatureDifference } from "./compare-signatures.js";
 import { lookUpFunction } from "./functions.js";
 import { declare } from "./names.js";
-import { declareSignature, signatureDifference } from "./signatures.js";
+import { declareSignature } from "./signatures.js";
 
 /** `L<4>` stands for L0 to L3. It ends at the first name that is no label, so a huge count costs nothing. */
 function labelsOf({ name, count }: Declarator, { module, scope }: BodyPlace): Label[] {

@@ -3,14 +3,14 @@ import type { Value } from "../../analysis/values.js";
 import type { Expression } from "../../ast/expressions.js";
 import { type Instruction, opcodeSpan } from "../../ast/statements.js";
 import { clipped } from "../../diagnostics/wording.js";
-import type { AddressShape, OperandShape, VectorShape } from "../../isa-tables/shapes.js";
 import { evaluate } from "../../isa-tables/modifiers.js";
+import type { AddressShape, OperandShape, VectorShape } from "../../isa-tables/shapes.js";
 import type { Variant } from "../../isa-tables/variant.js";
 import { since } from "../../targets/gates.js";
 import { KERNEL_ADDRESS } from "../../targets/limits.js";
 import type { ModuleContext } from "../context.js";
 import { operandKind, operandType, stateSpace, undocumentedForm } from "../rules/instruction-rules.js";
-import { declarationNotes } from "./operand-messages.js";
+import { declarationNotes } from "./describe-value.js";
 
 const RESULT_ADDRESS = since("6.0", 30);
 
@@ -21,13 +21,21 @@ const PLAIN_ACCESSES = new Set(["ld", "ld.global.nc", "ldu", "st"]);
 const DIRECT_ACCESS =
   /^(ldu?|st|atom|red|prefetchu?|applypriority|discard|mbarrier|multimem)\b(?!.*\.(async|bulk|tensormap)\b)/;
 
-function whyParameterRefuses(variable: Variable, shape: AddressShape, node: Instruction): string | undefined {
+function whyParameterRefuses(
+  variable: Variable,
+  shape: AddressShape,
+  node: Instruction,
+): [problem: string, help: string] | undefined {
+  const [plain, keep] = ["write .param without ::", "keep the value in a register"];
   if (shape.spaceWord === "param::func" && variable.home === "kernel-parameter")
-    return "it is a kernel's parameter";
-  if (shape.spaceWord === "param::entry" && variable.home === "body") return "it is not a kernel's parameter";
-  if (variable.home === "body") return node.guard ? "a call's .param is accessed without a guard" : undefined;
-  if (variable.home === "result") return shape.reads ? "a function's result can only be written" : undefined;
-  return shape.writes ? "an input parameter can only be read" : undefined;
+    return ["it is a kernel's parameter", plain];
+  if (shape.spaceWord === "param::entry" && variable.home === "body")
+    return ["it is not a kernel's parameter", plain];
+  if (variable.home === "body")
+    return node.guard ? ["a call's .param is accessed without a guard", keep] : undefined;
+  if (variable.home === "result")
+    return shape.reads ? ["a function's result can only be written", keep] : undefined;
+  return shape.writes ? ["an input parameter can only be read", keep] : undefined;
 }
 
 function checkWidth(
@@ -67,10 +75,10 @@ function checkBase(
 ): void {
   if (base.kind === "register") return checkWidth(base, shape, node, operand, module);
   if (base.kind !== "variable" || base.space !== "param") return;
-  const problem = whyParameterRefuses(base, shape, node);
+  const [problem, help] = whyParameterRefuses(base, shape, node) ?? [];
   if (problem === undefined) return;
   module.report(stateSpace, operand, `${node.opcode} cannot use ${clipped(base.name)}: ${problem}`, {
-    help: problem.endsWith("kernel's parameter") ? "write .param without ::" : "keep the value in a register",
+    help,
     notes: declarationNotes(base),
   });
 }

@@ -8,9 +8,9 @@ import { clipped, counted } from "../../diagnostics/wording.js";
 import { isIntegerOrBits, registersFor } from "../../isa-tables/types.js";
 import { since } from "../../targets/gates.js";
 import type { BodyPlace, ModuleContext } from "../context.js";
-import { alignmentOf, describeParameter } from "../declarations/signatures.js";
+import { describeParameter, effectiveAlignment } from "../declarations/compare-signatures.js";
 import { callMismatch } from "../rules/instruction-rules.js";
-import { declarationNotes, describeValue } from "./operand-messages.js";
+import { declarationNotes, describeValue } from "./describe-value.js";
 import { resolveOperand } from "./resolve.js";
 
 const INDIRECT_CALL = since("2.1", 20);
@@ -38,7 +38,7 @@ function whyUnfit(value: Value, formal: Parameter, isResult: boolean): string | 
   const bothArrays = isArray && value.kind === "variable" && value.dimensions.length > 0;
   const sameSize = bytesOf(value) === bytesOf(formal) || bytesOf(formal) === undefined;
   const sameShape = bothArrays
-    ? alignmentOf(value) === alignmentOf(formal)
+    ? effectiveAlignment(value) === effectiveAlignment(formal)
     : !isArray && (value.kind === "register" || value.dimensions.length === 0);
   const sameType = bytesOf(formal) === undefined || (registersFor(formal.type) & value.type.mask) !== 0;
   return sameSize && sameShape && sameType ? undefined : describeParameter(value);

@@ -11,12 +11,14 @@ import type { Variant } from "../../isa-tables/variant.js";
 import { detached } from "../../lexer/word-pool.js";
 import type { BodyPlace, ModuleContext } from "../context.js";
 import { invalidModifier, operandRange, operandType, undocumentedForm } from "../rules/instruction-rules.js";
+import { reportLostPredicate } from "../slips.js";
 import { checkAddressing, checkConversionWidth } from "./addressing.js";
 import { checkCall } from "./calls.js";
+import { declarationNotes, describeValue } from "./describe-value.js";
 import { checkGroupSize, groupSizeIn, groupSizeOf } from "./group-size.js";
 import { matchOperand } from "./match-operand.js";
 import { explainOpcode, type OpcodeFault } from "./opcode-messages.js";
-import { declarationNotes, describeValue, reportOperands } from "./operand-messages.js";
+import { reportOperands } from "./report-operands.js";
 import { resolveName, resolveOperand } from "./resolve.js";
 
 /** What one module knows of an opcode. Even a huge module has only a few hundred. */
@@ -129,6 +131,7 @@ function checkAtMost(
   if (shape.kind !== "scalar" || shape.atMost === undefined) return;
   const [value, bound] = [values[index], values[variant.operandNames.indexOf(shape.atMost)]];
   if (value?.kind !== "integer" || bound?.kind !== "integer" || value.value <= bound.value) return;
+  if (value.isGuess || bound.isGuess) return;
   const message = `${variant.operandNames[index]} is ${value.value}, but cannot exceed ${shape.atMost}, which is ${bound.value}`;
   module.report(operandRange, node.operands[index] as Expression, message);
 }
@@ -151,15 +154,21 @@ function chooseVariant(
   return undefined;
 }
 
+function checkUnknown(node: Instruction, fault: OpcodeFault, place: BodyPlace): Operation {
+  place.model.sound = false;
+  let guard: Value | undefined;
+  if (!reportLostPredicate(node, place)) {
+    guard = node.guard && checkGuard(node.guard, place);
+    reportOpcode(node, fault, place.module);
+  }
+  return { node, guard, variant: undefined, operands: NO_VALUES, call: undefined };
+}
+
 export function checkInstruction(node: Instruction, place: BodyPlace): Operation {
   const { module } = place;
   const known = module.opcodes.get(node.opcode) ?? learnOpcode(node.opcode, module);
+  if (known.fault !== undefined) return checkUnknown(node, known.fault, place);
   const guard = node.guard === undefined ? undefined : checkGuard(node.guard, place);
-  if (known.fault !== undefined) {
-    place.model.sound = false;
-    reportOpcode(node, known.fault, module);
-    return { node, guard, variant: undefined, operands: NO_VALUES, call: undefined };
-  }
   if (known.variants[0]?.effect === "call") {
     const variant = chooseVariant(node, NO_VALUES, known, module);
     const call = checkCall(node, place);

@@ -1,5 +1,11 @@
 import { UNKNOWN } from "../../analysis/symbols.js";
-import type { AddressValue, OffsetValue, Value, VectorValue } from "../../analysis/values.js";
+import {
+  type AddressValue,
+  type OffsetValue,
+  typeOf,
+  type Value,
+  type VectorValue,
+} from "../../analysis/values.js";
 import {
   type AddressShape,
   contains,
@@ -7,7 +13,7 @@ import {
   type ScalarShape,
   type VectorShape,
 } from "../../isa-tables/shapes.js";
-import { findType, isInteger, isIntegerOrBits, type PtxType } from "../../isa-tables/types.js";
+import { findType, isInteger, isIntegerOrBits } from "../../isa-tables/types.js";
 import { COMPONENTS } from "./resolve.js";
 
 /** From the furthest miss to the nearest. */
@@ -122,11 +128,6 @@ function matchScalar(shape: ScalarShape, value: Value): Mismatch | undefined {
       return matchSum(shape, value);
   }
   return miss("kind", shape, value);
-}
-
-function typeOf(value: Value): PtxType | undefined {
-  if (value.kind === "register") return value.type;
-  return value.kind === "component" || value.kind === "special" ? value.register.type : undefined;
 }
 
 /** Neighbours in a vector must be of one family. A `.b` register and `_` have none, and stand beside anything. */

@@ -4,7 +4,7 @@ import { allOfList, anyOfList, clipped, dotted } from "../../diagnostics/wording
 import { formsOf, ROOTS } from "../../isa-tables/catalog.js";
 import { brokenSlot } from "../../isa-tables/constraints.js";
 import { describeSyntax } from "../../isa-tables/describe.js";
-import { type Form, lookUpWord, type Slot } from "../../isa-tables/form.js";
+import { type Form, lookUpWord, type Slot, vocabularyOf } from "../../isa-tables/form.js";
 import { type Fit, fitForm, matchOpcode, MOST_MODIFIERS } from "../../isa-tables/match.js";
 import { kindOf } from "../../isa-tables/modifiers.js";
 import { opcodeOf } from "../../isa-tables/variant.js";
@@ -82,10 +82,7 @@ function explainLeftOver(
   const slot = form.slots.find((candidate) => candidate.words.includes(word));
   const rival = slot && best.modifiers[slot.name];
   const instead = fillers(ties.filter((tie) => tie.leftOver[0] === word));
-  const vocabulary = forms.flatMap((other) => [
-    ...other.mnemonic.split(".").slice(1),
-    ...other.slots.flatMap((one) => one.words),
-  ]);
+  const vocabulary = forms.flatMap(vocabularyOf);
   const without = [root, ...written.toSpliced(written.lastIndexOf(word), 1)].join(".");
 
   if (slot && rival === undefined) {

@@ -1,19 +1,13 @@
-import { describeSymbol, describeType, type Register } from "../../analysis/symbols.js";
-import type { Value } from "../../analysis/values.js";
-import type { Expression } from "../../ast/expressions.js";
-import { spanOf } from "../../ast/span.js";
-import { type Instruction, opcodeSpan } from "../../ast/statements.js";
-import type { Note } from "../../diagnostics/finding.js";
+import type { Register } from "../../analysis/symbols.js";
+import { typeOf, type Value } from "../../analysis/values.js";
 import type { Rule } from "../../diagnostics/rule.js";
-import { anyOfList, clipped, counted, dotted } from "../../diagnostics/wording.js";
+import { anyOfList, dotted } from "../../diagnostics/wording.js";
 import { describeRegisters, describeShape, describeValues } from "../../isa-tables/describe.js";
 import type { OperandShape, ScalarShape } from "../../isa-tables/shapes.js";
-import { type PtxType, typesIn } from "../../isa-tables/types.js";
-import { evaluate } from "../../isa-tables/modifiers.js";
-import type { Variant } from "../../isa-tables/variant.js";
-import type { ModuleContext } from "../context.js";
+import { isInteger, type PtxType, typesIn } from "../../isa-tables/types.js";
 import * as rules from "../rules/instruction-rules.js";
-import { matchOperand, type Mismatch, PROBLEMS } from "./match-operand.js";
+import { describeValue } from "./describe-value.js";
+import type { Mismatch } from "./match-operand.js";
 
 interface Explanation {
   readonly rule: Rule;
@@ -31,39 +25,6 @@ interface Subject extends Mismatch {
   readonly text: string;
 }
 
-export function describeValue(value: Value): string {
-  switch (value.kind) {
-    case "integer":
-      return "an integer constant";
-    case "float":
-      return `a ${value.precision === "single" ? ".f32" : ".f64"} constant`;
-    case "special":
-      return `a ${value.register.vector && !value.component ? "vector " : ""}special register`;
-    case "component":
-      return `a part of ${describeSymbol(value.register)}`;
-    case "vector":
-      return `a vector of ${value.elements.length}`;
-    case "address":
-      return value.items.length > 0
-        ? `an address with ${counted(value.items.length, "more item")}`
-        : "an address";
-    case "element":
-      return "an element of an array";
-    case "offset":
-      return "a sum";
-    case "negated":
-      return "negated";
-    case "pair":
-      return "a pair";
-    case "sink":
-      return "a discarded result";
-    case "unknown":
-      return "not known";
-    default:
-      return describeSymbol(value);
-  }
-}
-
 function conversionHelp(has: PtxType, shape: ScalarShape): string {
   const { type } = shape;
   if (shape.writes)
@@ -75,6 +36,8 @@ function conversionHelp(has: PtxType, shape: ScalarShape): string {
   const verb = has.bits < type.bits ? "widen" : "narrow";
   if (type.class === "packed")
     return `.${type.name} is kept in a .b${type.bits} register; convert to it with cvt`;
+  if (type.class === "float" && isInteger(has))
+    return `convert it first with cvt.rn.${type.name}.${has.name}`;
   if (type.class === "float" || has.class === "float") {
     const round = has.bits > type.bits ? ".rn" : "";
     return type.class === "float"
@@ -95,20 +58,14 @@ function literalHelp(value: Value, shape: ScalarShape): string {
 
 function explainType({ opcode, operand, text, value }: Subject, shape: ScalarShape): Explanation {
   const rule = rules.operandType;
-  const register =
-    value.kind === "register"
-      ? value
-      : value.kind === "component" || value.kind === "special"
-        ? value.register
-        : undefined;
-  if (register === undefined) {
+  const has = typeOf(value);
+  if (has === undefined) {
     return {
       rule,
       message: `${opcode} needs a .${shape.type.name} value as ${operand}, but ${text} is ${describeValue(value)}`,
       help: literalHelp(value, shape),
     };
   }
-  const has = register.type;
   const widths = typesIn(shape.registers).map((type) => type.bits);
   const wrongWidth = !widths.includes(has.bits) && has.bits > 1 && shape.type.bits > 1;
   const narrowest = Math.min(...widths);
@@ -153,7 +110,7 @@ function explainSpace({ opcode, text, shape, value }: Subject): Explanation {
   };
 }
 
-function explain(subject: Subject, alternatives: readonly OperandShape[]): Explanation {
+export function explainMismatch(subject: Subject, alternatives: readonly OperandShape[]): Explanation {
   const { opcode, operand, text, shape, value } = subject;
   const rule = rules.operandKind;
   switch (subject.problem) {
@@ -221,95 +178,4 @@ function explain(subject: Subject, alternatives: readonly OperandShape[]): Expla
       };
     }
   }
-}
-
-function partOf(node: Expression, path: readonly number[]): Expression {
-  return path.reduce((outer, index) => {
-    if (outer.kind === "binary") return index === 0 ? outer.left : outer.right;
-    return ("elements" in outer ? outer.elements[index] : undefined) ?? outer;
-  }, node);
-}
-
-export function declarationNotes(value: Value): Note[] {
-  const symbol = value.kind === "component" ? value.register : value;
-  if (!("declared" in symbol)) return [];
-  const type = symbol.kind === "register" ? ` as ${describeType(symbol)}` : "";
-  return [{ span: symbol.declared, message: `declared here${type}` }];
-}
-
-function reportCount(node: Instruction, variants: readonly Variant[], module: ModuleContext): void {
-  const has = node.operands.length;
-  const counts = [...new Set(variants.map((variant) => variant.operands.length))].sort((a, b) => a - b);
-  const distance = (variant: Variant): number => Math.abs(variant.operands.length - has);
-  const nearest = variants.reduce((best, variant) => (distance(variant) < distance(best) ? variant : best));
-  const [extra, last] = [node.operands[nearest.operands.length], node.operands.at(-1)];
-  const lacking = nearest.operands[has];
-  const takes = `${anyOfList(counts.map(String))} operand${counts.at(-1) === 1 ? "" : "s"}`;
-  const names = nearest.operandNames.map((name, index) =>
-    nearest.operands[index]?.kind === "address" ? `[${name}]` : name,
-  );
-  const syntax = `${node.opcode} ${names.join(", ")}`.trim();
-  module.report(
-    rules.operandCount,
-    extra ? spanOf(extra, last) : opcodeSpan(node),
-    `${node.opcode} takes ${takes}, not ${has}`,
-    {
-      help: `write ${syntax}${lacking ? `, where ${nearest.operandNames[has]} is ${describeShape(lacking)}` : ""}`,
-    },
-  );
-}
-
-function exchangeHelp(
-  { operands }: Variant,
-  misses: readonly (Mismatch | undefined)[],
-  values: readonly Value[],
-): string | undefined {
-  const wrong = misses.flatMap((miss, index) => (miss ? [index] : []));
-  const [first = 0, second = 0] = wrong;
-  const fits = (shape: number, value: number): boolean =>
-    matchOperand(operands[shape] as OperandShape, values[value] as Value) === undefined;
-  return wrong.length === 2 && fits(first, second) && fits(second, first)
-    ? `exchange operands ${first + 1} and ${second + 1}`
-    : undefined;
-}
-
-/** Reports why the operands fit none of the variants, by the one that they come nearest to. */
-export function reportOperands(
-  node: Instruction,
-  values: readonly Value[],
-  variants: readonly Variant[],
-  module: ModuleContext,
-): void {
-  const attempts = variants
-    .filter((variant) => variant.operands.length === values.length)
-    .map((variant) => {
-      const misses = variant.operands.map((shape, index) => matchOperand(shape, values[index] as Value));
-      const cost = misses.reduce(
-        (sum, miss) =>
-          sum + (miss ? 2 * PROBLEMS.length - PROBLEMS.indexOf(miss.problem) - miss.path.length / 2 : 0),
-        0,
-      );
-      return { variant, misses, cost };
-    })
-    .sort((a, b) => a.cost - b.cost);
-  const [best] = attempts;
-  if (best === undefined) return reportCount(node, variants, module);
-
-  const index = best.misses.findIndex((miss) => miss !== undefined);
-  const mismatch = best.misses[index] as Mismatch;
-  const alternatives = attempts
-    .filter(({ cost }) => cost === best.cost)
-    .filter(({ variant }) => variant === best.variant || variant.undocumented === undefined)
-    .flatMap(({ misses }) => misses[index]?.shape ?? []);
-  const part = partOf(node.operands[index] as Expression, mismatch.path);
-  const operand = `${mismatch.path.length > 0 ? "part of " : ""}operand ${index + 1} (${best.variant.operandNames[index]})`;
-  const subject = { ...mismatch, opcode: node.opcode, operand, text: clipped(module.source.slice(part)) };
-  const { rule, message, help } = explain(subject, alternatives);
-  module.report(rule, part, message, {
-    help:
-      exchangeHelp(best.variant, best.misses, values) ??
-      evaluate(mismatch.shape.help, best.variant.modifiers) ??
-      help,
-    notes: declarationNotes(mismatch.value),
-  });
 }

@@ -17,6 +17,7 @@ export const moduleHeader: Rule = {
 export const archMismatch: Rule = {
   name: "arch-mismatch",
   severity: "error",
+  needs: "arch",
   summary: "The module's `.target` cannot be built for an architecture in `--arch`.",
   explanation:
     "A plain target builds for its own number and all higher ones, an `f` target for its own and the later " +
@@ -31,6 +32,7 @@ export const archMismatch: Rule = {
 export const toolkitLimit: Rule = {
   name: "toolkit-limit",
   severity: "error",
+  needs: "cuda",
   summary: "The toolkit in `--cuda` cannot read this `.version` or build for this architecture.",
   explanation: "Each toolkit reads PTX up to one version, and builds for a range of GPUs.",
   example: {

@@ -4,42 +4,36 @@ import { emitPtx } from "../../abi/describe/emit-ptx.js";
 import { describeModule } from "../../abi/describe/functions.js";
 import { describeHeader } from "../../abi/describe/header.js";
 import type { FileAbi } from "../../abi/describe/report.js";
-import { ASSUMED_CUDA, ASSUMED_SM } from "../../abi/header/headers.js";
-import { interfacePass, type ModuleInterface } from "../../abi/interface.js";
-import type { FunctionModel } from "../../analysis/model.js";
-import { spanOf } from "../../ast/span.js";
-import { toFileReport } from "../../diagnostics/diagnostic.js";
-import { isError } from "../../diagnostics/finding.js";
-import { SourceText } from "../../diagnostics/source-text.js";
+import { ASSUMED_SM } from "../../abi/header/headers.js";
+import type { ModuleInterface } from "../../abi/interface.js";
 import { UsageError } from "../../diagnostics/usage-error.js";
 import { printable } from "../../diagnostics/wording.js";
-import { checkPtxText } from "../../document/check-document.js";
-import { checkerOptions, mergeSettings, type Settings } from "../../document/settings.js";
+import { mergeSettings, type Settings } from "../../document/settings.js";
 import { isCppFile } from "../../inline-asm/holds-inline-ptx.js";
 import { ConfigFinder } from "../../project/config.js";
 import { loadDemangler } from "../../project/demangler.js";
 import { findInputs } from "../../project/find-inputs.js";
-import { loadHeaders } from "../../project/headers.js";
-import { readDocument } from "../../project/read-input.js";
+import { readApi, readModules } from "../../project/read-abi.js";
 import { parseArchList } from "../../targets/arch-list.js";
 import { findTarget, type Target } from "../../targets/targets.js";
-import { EXIT, formatOption, log, print, printJson } from "../output.js";
+import { formatOption } from "../options.js";
+import { EXIT, log, print, printJson } from "../output.js";
 import { printFindings } from "../report.js";
 import {
   addConfigOptions,
   addPreprocessorOptions,
+  type ConfigFlags,
   hostOption,
   type SettingsFlags,
   settingsOf,
 } from "../settings-options.js";
 import { renderFile, renderUnresolved } from "./abi/render.js";
 
-interface Flags extends Omit<SettingsFlags, "arch"> {
+interface Flags extends Omit<SettingsFlags, "arch">, ConfigFlags {
   readonly arch?: string;
   readonly addressSize: "32" | "64";
   readonly emit?: "ptx" | "c";
   readonly format: string;
-  readonly config?: string | false;
 }
 
 /** The inputs, and what the flags and the config say about them. */
@@ -57,40 +51,16 @@ Examples:
   ptxtool abi api.cuh --emit ptx --arch sm_90
   ptxtool abi kernel.ptx --emit c > kernel.h`;
 
-/** Errors inside bodies leave the signatures as they are; any other is shown, and fails the run. */
-async function readModule(path: string): Promise<ModuleInterface | undefined> {
-  const document = readDocument(path);
-  if (document === undefined)
-    throw new UsageError(`${path} is a binary`, "take its PTX out with ptxtool inspect");
-  const source = new SourceText(path, document.text);
-  let found: ModuleInterface | undefined;
-  const bodies: { start: number; end: number }[] = [];
-  const noteBodies = () => ({
-    function: ({ node }: FunctionModel) => void (node.body && bodies.push(spanOf(node.body))),
-  });
-  const findings = checkPtxText(source, {
-    passes: [noteBodies, interfacePass((module) => (found = module))],
-  });
-  const errors = findings.filter(
-    (finding) =>
-      isError(finding) &&
-      !bodies.some(({ start, end }) => start < finding.span.start && finding.span.end < end),
-  );
-  await printFindings([toFileReport(errors, source)], "stderr");
-  if (errors.length > 0) process.exitCode = EXIT.findings;
-  return found;
+/** An error outside the bodies is shown, and fails the run. */
+async function modulesOf(path: string): Promise<{ modules: ModuleInterface[]; isSound: boolean }> {
+  const { modules, errors } = readModules(path);
+  await printFindings([errors], "stderr");
+  if (errors.diagnostics.length > 0) process.exitCode = EXIT.findings;
+  return { modules, isSound: errors.diagnostics.length === 0 };
 }
 
-async function readApi(paths: readonly string[], run: Run) {
-  const settings = await run.settingsFor(paths[0] ?? "");
-  const headers = await loadHeaders(paths, settings);
-  const cuda = checkerOptions(settings).toolkit?.version ?? ASSUMED_CUDA;
-  const api = headers.apiFor({
-    addressSize: run.flags.addressSize === "32" ? 32 : 64,
-    sm: run.arch?.sm ?? ASSUMED_SM,
-    cuda,
-  });
-  return { api, demangle: headers.demangle };
+async function apiOf(paths: readonly string[], { flags, arch, settingsFor }: Run) {
+  return readApi(paths, await settingsFor(paths[0] ?? ""), flags.addressSize === "32" ? 32 : 64, arch);
 }
 
 async function show(run: Run): Promise<void> {
@@ -98,17 +68,19 @@ async function show(run: Run): Promise<void> {
   const files: FileAbi[] = [];
   for (const path of run.paths) {
     if (isCppFile(path)) {
-      files.push(describeHeader(path, (await readApi([path], run)).api, demangle));
+      files.push(describeHeader(path, await apiOf([path], run), demangle));
       continue;
     }
-    const module = await readModule(path);
-    if (module)
+    for (const module of (await modulesOf(path)).modules)
       files.push(describeModule(module, (run.arch ?? module.header.target)?.sm ?? ASSUMED_SM, demangle));
   }
   if (run.flags.format === "json") return printJson({ version: 1, files });
   print(
     files
-      .map((file) => (run.paths.length > 1 ? `${printable(file.path)}:\n\n` : "") + renderFile(file))
+      .map(
+        (file) =>
+          (files.length > 1 || run.paths.length > 1 ? `${printable(file.path)}:\n\n` : "") + renderFile(file),
+      )
       .join("\n"),
   );
 }
@@ -126,7 +98,7 @@ async function emit(run: Run): Promise<void> {
   }
   if (wantsHeaders) {
     const { text, unresolved } = emitPtx(
-      (await readApi(paths, run)).api,
+      await apiOf(paths, run),
       run.arch ?? (findTarget(`sm_${ASSUMED_SM}`) as Target),
     );
     print(text);
@@ -134,11 +106,13 @@ async function emit(run: Run): Promise<void> {
     if (unresolved.length > 0) process.exitCode = EXIT.findings;
     return;
   }
-  const modules: ModuleInterface[] = [];
-  for (const path of paths)
-    modules.push(...[await readModule(path)].filter((module) => module !== undefined));
-  if (process.exitCode === EXIT.findings) return;
-  const text = emitC(modules, await loadDemangler());
+  const read = [];
+  for (const path of paths) read.push(await modulesOf(path));
+  if (!read.every(({ isSound }) => isSound)) return;
+  const text = emitC(
+    read.flatMap(({ modules }) => modules),
+    await loadDemangler(),
+  );
   if (text === undefined) throw new UsageError(`there is no kernel in ${paths.join(", ")}`);
   print(text);
 }
@@ -173,8 +147,7 @@ export function define(command: Command): void {
     const configs = new ConfigFinder(flags.config);
     const { files, problems } = await findInputs(args, configs, false);
     if (problems[0]) throw problems[0];
-    const settingsFor = async (path: string) =>
-      mergeSettings((await configs.forFile(path))?.settingsFor(path) ?? {}, given);
+    const settingsFor = async (path: string) => mergeSettings(await configs.settingsFor(path), given);
     await (flags.emit ? emit : show)({ paths: files.map(({ path }) => path), flags, arch, settingsFor });
   });
 }

@@ -6,19 +6,17 @@ import { build } from "../../driver/build/build.js";
 import type { BuildHost } from "../../driver/build/host.js";
 import { type BuildOptions, parseBuildOptions } from "../../driver/build/options.js";
 import { stampOf } from "../../driver/cache.js";
+import type { RulesOfFiles } from "../../project/build-checker.js";
 import { ConfigFinder } from "../../project/config.js";
 import { readInput } from "../../project/read-input.js";
 import { EXIT, log, printJson } from "../output.js";
-import type { RulesOfFiles } from "./build/checker.js";
 import { helpText } from "./build/help.js";
 import { progressFor } from "./build/progress.js";
 import { outcomeJson, printOutcome } from "./build/report.js";
 
 async function rulesOfFiles({ files, config }: BuildOptions): Promise<RulesOfFiles> {
   const configs = new ConfigFinder(config);
-  const rules = files.map(
-    async (path) => [path, (await configs.forFile(path))?.settingsFor(path).rules] as const,
-  );
+  const rules = files.map(async (path) => [path, (await configs.settingsFor(path)).rules] as const);
   return new Map(await Promise.all(rules));
 }
 
@@ -29,7 +27,7 @@ async function run(args: readonly string[]): Promise<void> {
   const host: BuildHost = {
     read: readInput,
     checkerIdentity: [manifest.version, stampOf(join(__dirname, "core.cjs")), [...rules.values()]],
-    loadChecker: async () => (await import("./build/checker.js")).checkerFor(rules),
+    loadChecker: async () => (await import("../../project/build-checker.js")).checkerFor(rules),
     onStart: progress.show,
   };
   const outcome = await build(options, host).finally(progress.clear);

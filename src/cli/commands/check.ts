@@ -4,26 +4,26 @@ import { type FileReport, summarize } from "../../diagnostics/diagnostic.js";
 import { UsageError } from "../../diagnostics/usage-error.js";
 import { counted } from "../../diagnostics/wording.js";
 import { mergeSettings } from "../../document/settings.js";
-import { type Job, type Outcome, totalBytes } from "../../project/check-file.js";
+import { parseCount } from "../../driver/option-values.js";
 import { type Config, ConfigFinder } from "../../project/config.js";
 import { findInputs } from "../../project/find-inputs.js";
+import { type Job, type Outcome, totalBytes } from "../../project/job.js";
 import { inputName } from "../../project/read-input.js";
 import { runJobs } from "../../project/run-jobs.js";
-import { collect, EXIT, formatOption, log, printError, printSource } from "../output.js";
+import { collect, cudaHomeOption, formatOption, stdinNameOption } from "../options.js";
+import { EXIT, log, printError, printSource } from "../output.js";
 import { printReport, REPORT_FORMATS } from "../report.js";
 import {
   addConfigOptions,
   addPreprocessorOptions,
+  type ConfigFlags,
   hostOption,
-  parseCount,
   type SettingsFlags,
   settingsOf,
 } from "../settings-options.js";
-import { cudaHomeOption } from "../toolkit-options.js";
 
-interface Flags extends SettingsFlags {
+interface Flags extends SettingsFlags, ConfigFlags {
   readonly format: string;
-  readonly config?: string | false;
   readonly maxWarnings?: number;
   readonly baseline?: string | false;
   readonly updateBaseline?: boolean;
@@ -68,13 +68,15 @@ export function define(command: Command): void {
     .option("--diff", "print what --fix would change, and write nothing")
     .addOption(formatOption(REPORT_FORMATS))
     .option("--rule <name=level>", "set a rule to off, warning or error", collect)
-    .option("--max-warnings <count>", "fail with more warnings than this", parseCount)
+    .option("--max-warnings <count>", "fail with more warnings than this", (text) =>
+      parseCount("--max-warnings", text),
+    )
     .option("--baseline <file>", "report only findings that this file does not list")
     .option("--no-baseline", "ignore the config's baseline")
     .option("--update-baseline", `record today's findings in the baseline (default: ${DEFAULT_BASELINE})`);
   addConfigOptions(command)
-    .option("--stdin-name <path>", "the file that standard input stands for")
-    .option("-j, --jobs <count>", "use at most this many threads", parseCount)
+    .addOption(stdinNameOption())
+    .option("-j, --jobs <count>", "use at most this many threads", (text) => parseCount("--jobs", text))
     .addHelpText("after", EXAMPLES)
     .action(check);
 }
@@ -123,7 +125,7 @@ async function check(args: string[], flags: Flags): Promise<void> {
   const jobs: Job[] = [];
   for (const { path, bytes } of inputs.files) {
     const name = inputName(path, flags.stdinName);
-    const settings = mergeSettings((await configs.forFile(name))?.settingsFor(name) ?? {}, given);
+    const settings = mergeSettings(await configs.settingsFor(name), given);
     jobs.push({ path, name, bytes, settings, fix, cudaHome: flags.cudaHome });
   }
   const outcomes = await runWithProgress(jobs, flags.jobs || undefined);

@@ -1,13 +1,13 @@
 import type { Command } from "commander";
 import { printable } from "../../diagnostics/wording.js";
+import { cacheFolder } from "../../driver/cache.js";
 import { withSession } from "../../driver/session.js";
 import { installCommand, TOOL_NAMES, type ToolName } from "../../driver/toolkit/discover.js";
 import { type Survey, type SurveyedInstallation, surveyToolkits } from "../../driver/toolkit/survey.js";
-import { cacheFolder } from "../../driver/cache.js";
 import { formatVersion } from "../../targets/versions.js";
-import { formatOption, print, printJson } from "../output.js";
+import { cudaHomeOption, formatOption, timeoutOption } from "../options.js";
+import { print, printJson } from "../output.js";
 import { renderTable } from "../table.js";
-import { cudaHomeOption, timeoutOption } from "../toolkit-options.js";
 
 interface Options {
   readonly cudaHome?: string;

@@ -3,7 +3,8 @@ import { UsageError } from "../../diagnostics/usage-error.js";
 import { clipped } from "../../diagnostics/wording.js";
 import { explanationText } from "../../explain/text.js";
 import { explain, type Explanation } from "../../explain/topics.js";
-import { formatOption, paletteFor, print, printJson } from "../output.js";
+import { formatOption } from "../options.js";
+import { paletteFor, print, printJson } from "../output.js";
 
 interface Options {
   readonly format: "text" | "json";

@@ -11,15 +11,15 @@ import { isCppFile } from "../../inline-asm/holds-inline-ptx.js";
 import { ConfigFinder } from "../../project/config.js";
 import { findInputs } from "../../project/find-inputs.js";
 import { inputName, readUnlessBinary, STDIN } from "../../project/read-input.js";
-import { EXIT, formatOption, log, print, printError, printJson, printSource } from "../output.js";
+import { formatOption, stdinNameOption } from "../options.js";
+import { EXIT, log, print, printError, printJson, printSource } from "../output.js";
 import { printFindings } from "../report.js";
-import { addConfigOptions } from "../settings-options.js";
+import { addConfigOptions, type ConfigFlags } from "../settings-options.js";
 
-interface Flags {
+interface Flags extends ConfigFlags {
   readonly check?: boolean;
   readonly diff?: boolean;
   readonly format: string;
-  readonly config?: string | false;
   readonly stdinName?: string;
 }
 
@@ -46,10 +46,7 @@ export function define(command: Command): void {
     .option("--check", "list the files that would change, and write nothing")
     .option("--diff", "print what would change, and write nothing")
     .addOption(formatOption());
-  addConfigOptions(command)
-    .option("--stdin-name <path>", "the file that standard input stands for")
-    .addHelpText("after", EXAMPLES)
-    .action(fmt);
+  addConfigOptions(command).addOption(stdinNameOption()).addHelpText("after", EXAMPLES).action(fmt);
 }
 
 function writesNothing({ check, diff }: Flags): boolean {

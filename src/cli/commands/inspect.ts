@@ -8,11 +8,11 @@ import { listSass, type SassListing } from "../../driver/inspect/sass.js";
 import { parseDriver } from "../../driver/option-values.js";
 import { type Session, withSession } from "../../driver/session.js";
 import { parseArchList } from "../../targets/arch-list.js";
-import { collect, EXIT, formatOption, log, paletteFor, print, printJson } from "../output.js";
-import { cudaHomeOption, timeoutOption } from "../toolkit-options.js";
-import { inspectionJson, JSON_VERSION } from "./inspect/json.js";
+import { collect, cudaHomeOption, formatOption, timeoutOption } from "../options.js";
+import { EXIT, log, paletteFor, print, printJson } from "../output.js";
 import { renderContents, renderSass } from "./inspect/contents-text.js";
 import { renderCoverage, renderRequirements } from "./inspect/coverage-text.js";
+import { inspectionJson, JSON_VERSION } from "./inspect/json.js";
 
 interface Options {
   readonly require?: string[];

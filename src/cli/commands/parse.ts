@@ -8,7 +8,8 @@ import { decode } from "../../document/encoding.js";
 import { commentsOf } from "../../lexer/token-reader.js";
 import { readStatements } from "../../parser/parse.js";
 import { inputName, readInput } from "../../project/read-input.js";
-import { EXIT, formatOption, print } from "../output.js";
+import { formatOption } from "../options.js";
+import { EXIT, print } from "../output.js";
 import { printFindings } from "../report.js";
 
 const TREE_VERSION = 1;

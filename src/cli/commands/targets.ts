@@ -4,20 +4,21 @@ import { UsageError } from "../../diagnostics/usage-error.js";
 import { checkerOptions, mergeSettings, type Settings } from "../../document/settings.js";
 import { ConfigFinder } from "../../project/config.js";
 import { findInputs } from "../../project/find-inputs.js";
+import { judgeFile } from "../../project/targets/judge-file.js";
+import { describeTarget, type FileTargets } from "../../project/targets/report.js";
 import { TARGETS } from "../../targets/targets.js";
-import { collect, EXIT, formatOption, paletteFor, print, printError, printJson } from "../output.js";
+import { collect, formatOption } from "../options.js";
+import { EXIT, paletteFor, print, printError, printJson } from "../output.js";
 import {
   addConfigOptions,
   addPreprocessorOptions,
+  type ConfigFlags,
   type SettingsFlags,
   settingsOf,
 } from "../settings-options.js";
-import { judgeFile } from "./targets/judge-file.js";
-import { describeTarget, type FileTargets } from "./targets/report.js";
 import { commonText, fileText, targetTable } from "./targets/text.js";
 
-interface Flags extends SettingsFlags {
-  readonly config?: string | false;
+interface Flags extends SettingsFlags, ConfigFlags {
   readonly format: "text" | "json";
 }
 
@@ -48,7 +49,7 @@ async function judgeFiles(args: readonly string[], given: Settings, flags: Flags
   for (const { path } of inputs) {
     // The config says where the project builds today, and this command asks where else it could.
     const configured = {
-      ...(await configs.forFile(path))?.settingsFor(path),
+      ...(await configs.settingsFor(path)),
       arch: undefined,
       cuda: undefined,
     };

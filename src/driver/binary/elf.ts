@@ -1,5 +1,5 @@
 import { UsageError } from "../../diagnostics/usage-error.js";
-import { cString, readU64, type Region } from "./region.js";
+import { cString, readU64, Region } from "./region.js";
 
 export interface Section {
   readonly name: string;
@@ -60,4 +60,9 @@ export function readElf(file: Region): Elf {
   file.part(readU64(header, 32), header.readUInt16LE(54) * header.readUInt16LE(56), "its program headers");
   const relocatable = header.readUInt16LE(16) === TYPE_RELOCATABLE;
   return { header, isCubin, relocatable, sections: readSections(file, header) };
+}
+
+/** Of a file that is in memory. */
+export function elfOf(name: string, bytes: Buffer): Elf {
+  return readElf(Region.of(name, bytes));
 }

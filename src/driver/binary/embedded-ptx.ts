@@ -1,4 +1,5 @@
 import { SourceText } from "../../diagnostics/source-text.js";
+import { partName } from "../part-names.js";
 import { withSession } from "../session.js";
 import { readDeviceCode } from "./device-code.js";
 import { cString } from "./region.js";
@@ -16,7 +17,9 @@ export function forEachEmbeddedPtx(
     await readDeviceCode(path, session, async (modules) => {
       for (const { container, number, images } of modules) {
         for (const image of images.filter(({ kind }) => kind === "ptx")) {
-          await visit(new SourceText(`${container}(${number}.${image.arch}.ptx)`, cString(image.read())));
+          await visit(
+            new SourceText(partName(container, `${number}.${image.arch}.ptx`), cString(image.read())),
+          );
           // Lets a Ctrl-C through between modules.
           await new Promise(setImmediate);
           count++;

@@ -1,14 +1,11 @@
-import { mkdirSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { summarize } from "../../diagnostics/diagnostic.js";
-import { writeAtomically } from "../atomic-write.js";
 import { Cache, cacheFolder, digest, keyOf, stampOf } from "../cache.js";
-import { fileError } from "../file-error.js";
 import { type Session, withSession } from "../session.js";
 import { installationWith, toolOf } from "../toolkit/discover.js";
 import { recordsNames } from "../tools/ptxas.js";
-import { baselineText, parseBaseline } from "./budgets.js";
+import { parseBaseline } from "./budgets.js";
 import {
   areUnchanged,
   type Dependencies,
@@ -17,22 +14,18 @@ import {
   nvccSurroundings,
 } from "./environment.js";
 import type { BuildHost } from "./host.js";
-import { type Job, jobsOf, refuseOverwriting, requireWritable } from "./inputs.js";
-import type { Made, Making } from "./make.js";
+import { type Job, jobsOf } from "./inputs.js";
+import type { Making } from "./make.js";
 import { resolveNative } from "./native.js";
 import type { BuildOptions } from "./options.js";
 import type { BuildOutcome, JobFacts } from "./outcome.js";
+import { refuseOverwriting, requireWritable, type Result, writeResults } from "./outputs.js";
 
-// A build that the cache answers runs only this file: it starts no program and loads neither the plan nor the check.
+// A build that the cache answers assembles nothing, and loads neither the plan nor the check.
 
 interface Stored {
   readonly facts: JobFacts;
   readonly dependencies: Dependencies;
-}
-
-interface Result extends Made {
-  readonly job: Job;
-  readonly cached: boolean;
 }
 
 function cacheKey(
@@ -98,38 +91,6 @@ async function makeAll(
       return { job, cached: false, ...made };
     }),
   );
-}
-
-function keptFiles(results: readonly Result[], { keepFolder }: BuildOptions): [string, Buffer][] {
-  if (keepFolder === undefined || !results.some(({ intermediates }) => intermediates)) return [];
-  try {
-    mkdirSync(keepFolder, { recursive: true });
-  } catch (error) {
-    throw fileError("write", keepFolder, error);
-  }
-  const outputs = results.map(({ job }) => resolve(job.output));
-  const files = results.flatMap(({ intermediates }) => [...(intermediates ?? [])]);
-  return files
-    .map(([name, bytes]): [string, Buffer] => [join(keepFolder, name), bytes])
-    .filter(([path]) => !outputs.includes(resolve(path)));
-}
-
-/** The outputs are written only if all of them were made. */
-function writeResults(results: readonly Result[], options: BuildOptions, failed: boolean): void {
-  const files: [string, Buffer | string][] = keptFiles(results, options);
-  if (!failed) {
-    for (const { job, bytes } of results) if (bytes) files.push([job.output, bytes]);
-    const resources = results.flatMap(({ facts }) => facts.resources);
-    if (options.saveBaseline !== undefined) files.push([options.saveBaseline, baselineText(resources)]);
-  }
-  const headers = results
-    .flatMap(({ dependencies }) => dependencies ?? [])
-    .filter(([, stamp]) => stamp !== "");
-  refuseOverwriting(
-    files.map(([path]) => path),
-    [...options.files, ...headers.map(([path]) => path)],
-  );
-  for (const [path, content] of files) writeAtomically(path, content);
 }
 
 async function buildIn(

@@ -1,14 +1,14 @@
 import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join, relative } from "node:path";
 import { SourceText } from "../../diagnostics/source-text.js";
+import { nvlinkMessage, ptxasMessage, resourceBudget } from "../../document/toolkit-rules.js";
+import { virtualName } from "../../targets/arch-names.js";
 import type { Toolkit } from "../../targets/toolkits.js";
-import { virtualName } from "../arch-names.js";
 import { digest } from "../cache.js";
+import { partName } from "../part-names.js";
 import { findWord } from "../ptx-outline.js";
-import { nvlinkMessage, ptxasMessage, resourceBudget } from "../rules.js";
 import type { ToolOutput } from "../session.js";
 import { readMessages, toolFailure } from "../tools/messages.js";
-
 import { type Baseline, excesses } from "./budgets.js";
 import type { Dependencies, Environment } from "./environment.js";
 import type { Findings } from "./findings.js";
@@ -117,7 +117,7 @@ export class Execution {
       this.write(unit.file, text);
       this.adopt(
         unit,
-        new SourceText(`${unit.input.path}(${virtualName(unit.virtual?.name ?? "")}.ptx)`, text),
+        new SourceText(partName(unit.input.path, `${virtualName(unit.virtual?.name ?? "")}.ptx`), text),
       );
     });
   }

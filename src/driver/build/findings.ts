@@ -4,7 +4,7 @@ import { type FileReport, toFileReport } from "../../diagnostics/diagnostic.js";
 import { type Finding, isError } from "../../diagnostics/finding.js";
 import type { Rule } from "../../diagnostics/rule.js";
 import { SourceText } from "../../diagnostics/source-text.js";
-import { DRIVER_RULES, nvccMessage } from "../rules.js";
+import { nvccMessage, TOOLKIT_RULES } from "../../document/toolkit-rules.js";
 import { mentionIn, type MessagesForTarget, spanOnLine, toFindings } from "../tools/messages.js";
 import { readCompilerMessages } from "../tools/nvcc.js";
 import type { Checker } from "./host.js";
@@ -30,7 +30,7 @@ export class Findings {
 
   /** No comment or config can silence what keeps the toolkit from building. */
   private shown(source: SourceText, findings: readonly Finding[]): Finding[] {
-    const isBinding = (found: Finding): boolean => isError(found) && DRIVER_RULES.includes(found.rule);
+    const isBinding = (found: Finding): boolean => isError(found) && TOOLKIT_RULES.includes(found.rule);
     const optional = findings.filter((found) => !isBinding(found));
     const wanted = optional.length > 0 ? this.checker.wanted(source, optional) : [];
     return [...findings.filter(isBinding), ...wanted.filter((found) => !this.noWarnings || isError(found))];

@@ -1,8 +1,8 @@
 import { UsageError } from "../../diagnostics/usage-error.js";
 import { parseArchRequests } from "../../targets/arch-list.js";
+import { virtualName } from "../../targets/arch-names.js";
 import { buildsFor, describeReach } from "../../targets/compatibility.js";
 import { type Suffix, type Target, variantsOf } from "../../targets/targets.js";
-import { virtualName } from "../arch-names.js";
 import { defaultArch, type InstalledToolkit, requireArch } from "../toolkit/probe.js";
 import type { ArchOptions } from "./options.js";
 

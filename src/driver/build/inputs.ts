@@ -1,9 +1,6 @@
-import { accessSync, constants, statSync } from "node:fs";
-import { dirname, extname, parse, resolve } from "node:path";
+import { extname, parse } from "node:path";
 import { UsageError } from "../../diagnostics/usage-error.js";
-import { linkTarget } from "../atomic-write.js";
 import { binaryFormat } from "../binary/sniff.js";
-import { fileError } from "../file-error.js";
 import type { BuildHost } from "./host.js";
 import type { BuildOptions, DeviceOutput } from "./options.js";
 
@@ -76,39 +73,4 @@ export function jobsOf(options: BuildOptions, read: BuildHost["read"]): Job[] {
   const separate = !link && (inputs.length === 1 || compileOnly || options.kind !== undefined);
   if (output !== undefined || !separate) return [{ inputs, kind, output: output ?? `a_dlink${extension}` }];
   return inputs.map((input) => ({ inputs: [input], kind, output: parse(input.path).name + extension }));
-}
-
-/** The same for every name and link of one file. */
-function identityOf(path: string): string {
-  try {
-    const { dev, ino } = statSync(path, { bigint: true });
-    return `${dev} ${ino}`;
-  } catch {
-    return resolve(path);
-  }
-}
-
-export function refuseOverwriting(outputs: readonly string[], inputs: readonly string[]): void {
-  const read = new Map(inputs.map((input) => [identityOf(input), input]));
-  const written = new Set<string>();
-  for (const output of outputs) {
-    const identity = identityOf(output);
-    const input = read.get(identity);
-    if (input !== undefined)
-      throw new UsageError(`the output ${output} would overwrite the input ${input}`, "name another with -o");
-    if (written.has(identity))
-      throw new UsageError(`two outputs would both be ${output}`, "build them apart, each with its -o");
-    written.add(identity);
-  }
-}
-
-/** Finds out before the work, not after it. */
-export function requireWritable(path: string): void {
-  try {
-    const stats = statSync(path, { throwIfNoEntry: false });
-    if (stats?.isDirectory()) throw Object.assign(new Error(), { code: "EISDIR" });
-    accessSync(stats && !stats.isFile() ? path : dirname(linkTarget(path)), constants.W_OK);
-  } catch (error) {
-    throw fileError("write", path, error);
-  }
 }

@@ -62,6 +62,7 @@ export async function make(
     userFolder: process.cwd(),
     runtimeFolders: runtimeFolders(installation, selection),
     threads: session.jobs,
+    toolkit: toolkit.known?.version,
   });
   if (options.dryrun) return { facts: facts(), plan };
   // A missing tool is reported before the work, not after it.

@@ -2,17 +2,17 @@ import type { Finding } from "../../diagnostics/finding.js";
 import { SourceText } from "../../diagnostics/source-text.js";
 import { anyOfList } from "../../diagnostics/wording.js";
 import { decode, type Decoded } from "../../document/encoding.js";
+import { gencodeMismatch } from "../../document/toolkit-rules.js";
+import { gencodeFor, virtualName } from "../../targets/arch-names.js";
 import { buildsFor, describeReach } from "../../targets/compatibility.js";
 import { type Target, TARGETS } from "../../targets/targets.js";
-import { gencodeFor, virtualName } from "../arch-names.js";
 import { type PtxHeader, readFunctions, readHeader } from "../ptx-outline.js";
-import { gencodeMismatch } from "../rules.js";
 import type { ImageRequest } from "./images.js";
 import type { Input } from "./inputs.js";
 
 const MOST_LABELS_LISTED = 4;
 
-export interface Variant {
+export interface ModuleVariant {
   readonly input: Input;
   /** Of PTX. */
   readonly document?: Decoded;
@@ -21,9 +21,9 @@ export interface Variant {
 }
 
 /** One input; or several PTX files that define the same names for different `.target`s. */
-export type Module = readonly [Variant, ...Variant[]];
+export type Module = readonly [ModuleVariant, ...ModuleVariant[]];
 
-function variantOf(input: Input): Variant {
+function variantOf(input: Input): ModuleVariant {
   if (input.kind !== "ptx") return { input };
   const document = decode(input.bytes);
   const source = new SourceText(input.path, document.text);
@@ -31,7 +31,7 @@ function variantOf(input: Input): Variant {
 }
 
 /** The names that two files of one program cannot both define. */
-function exclusiveNames({ source }: Variant): string[] {
+function exclusiveNames({ source }: ModuleVariant): string[] {
   const functions = source ? readFunctions(source.text) : [];
   return functions
     .filter(({ linkage, isKernel }) => linkage === "visible" || (isKernel && linkage === undefined))
@@ -42,7 +42,7 @@ export function groupVariants(inputs: readonly Input[]): Module[] {
   const variants = inputs.map(variantOf);
   if (new Set(variants.flatMap(({ header }) => header?.target ?? [])).size < 2)
     return variants.map((only) => [only]);
-  const groups: { members: [Variant, ...Variant[]]; names: Set<string> }[] = [];
+  const groups: { members: [ModuleVariant, ...ModuleVariant[]]; names: Set<string> }[] = [];
   for (const variant of variants) {
     const names = exclusiveNames(variant);
     const group = groups.find(
@@ -62,7 +62,7 @@ export function targetsOf(module: Module): Target[] {
 }
 
 /** A `.target` that is missing or unknown is for the check, or ptxas, to report. */
-function fits({ header }: Variant, { kind, virtual }: ImageRequest): boolean {
+function fits({ header }: ModuleVariant, { kind, virtual }: ImageRequest): boolean {
   const target = header?.target;
   if (target === undefined) return true;
   // PTX under a plain label is offered to every later GPU, which a family's PTX cannot serve.
@@ -70,8 +70,8 @@ function fits({ header }: Variant, { kind, virtual }: ImageRequest): boolean {
 }
 
 /** Of the variants that the image's `arch=` allows, the one for the newest and most specific target. */
-export function variantFor(module: Module, image: ImageRequest): Variant | undefined {
-  const rank = ({ header }: Variant): number => (header?.target ? TARGETS.indexOf(header.target) : -1);
+export function variantFor(module: Module, image: ImageRequest): ModuleVariant | undefined {
+  const rank = ({ header }: ModuleVariant): number => (header?.target ? TARGETS.indexOf(header.target) : -1);
   return module.filter((variant) => fits(variant, image)).sort((a, b) => rank(b) - rank(a))[0];
 }
 

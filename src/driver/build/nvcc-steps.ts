@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { UsageError } from "../../diagnostics/usage-error.js";
-import { virtualName } from "../arch-names.js";
+import { virtualName } from "../../targets/arch-names.js";
 import { digest, keyOf, stampOf } from "../cache.js";
 import type { ToolOutput } from "../session.js";
 import { toolFailure } from "../tools/messages.js";

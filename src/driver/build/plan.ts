@@ -1,8 +1,8 @@
 import { join, parse } from "node:path";
+import { virtualName } from "../../targets/arch-names.js";
 import type { Target } from "../../targets/targets.js";
-import { virtualName } from "../arch-names.js";
-import { readElf } from "../binary/elf.js";
-import { Region } from "../binary/region.js";
+import { type Version, version } from "../../targets/versions.js";
+import { elfOf } from "../binary/elf.js";
 import { binaryFormat } from "../binary/sniff.js";
 import type { ToolName } from "../toolkit/discover.js";
 import { fatbinaryArgs } from "../tools/fatbinary.js";
@@ -11,13 +11,13 @@ import { nvlinkFlags } from "../tools/nvlink.js";
 import { ptxasFlags, recordsNames } from "../tools/ptxas.js";
 import { assembledAs, type ImageRequest, ptxImagesOf } from "./images.js";
 import type { Input, Job } from "./inputs.js";
-import { type Variant, variantFor } from "./modules.js";
+import { type ModuleVariant, variantFor } from "./modules.js";
 import { type BuildOptions, type CodeOptions, isVerboseFlag } from "./options.js";
 import { imageName, type Selection } from "./selection.js";
 import { type Staged, Staging } from "./staging.js";
 
 /** One PTX text: an input, or what nvcc makes of a .cu file for one virtual architecture. */
-export interface Unit extends Variant {
+export interface Unit extends ModuleVariant {
   /** In the job's folder. */
   readonly file: string;
   /** Set for a .cu file. */
@@ -72,6 +72,7 @@ interface PlanContext {
   readonly userFolder: string;
   readonly runtimeFolders: readonly string[];
   readonly threads: number;
+  readonly toolkit: Version | undefined;
 }
 
 const LINKABLE_EXTENSION = { elf: ".o", fatbin: ".fatbin", archive: ".a", pe: "", zip: "" };
@@ -79,7 +80,7 @@ const LINKABLE_EXTENSION = { elf: ".o", fatbin: ".fatbin", archive: ".a", pe: ""
 /** nvlink goes by the extension. */
 function linkableExtension({ path, bytes }: Input): string {
   const format = binaryFormat(bytes) ?? "zip";
-  return format === "elf" && readElf(Region.of(path, bytes)).isCubin ? ".cubin" : LINKABLE_EXTENSION[format];
+  return format === "elf" && elfOf(path, bytes).isCubin ? ".cubin" : LINKABLE_EXTENSION[format];
 }
 
 function gencodeArgs(images: readonly ImageRequest[]): string[] {
@@ -128,7 +129,7 @@ class Planner {
     const files = images.map((image, index) => {
       const [unit] = programs[index] ?? [];
       if (links || !unit) return link[index]?.writes ?? "";
-      return cubins.includes(image) ? this.cubinOf(unit, image) : unit.file;
+      return cubins.includes(image) ? this.cubinOf(unit, image) : this.embeddable(unit);
     });
     if (job.kind !== "ptx" && !viaNvcc) this.checkUnassembled();
 
@@ -174,6 +175,13 @@ class Planner {
       if (!unit.archs.includes(assembledAs(image))) unit.archs.push(assembledAs(image));
       return [unit];
     });
+  }
+
+  /** Before CUDA 13 fatbinary drops a file's first line, taking it for nvcc's comment. It may be the `.version`. */
+  private embeddable({ file, source }: Unit): string {
+    const dropsLine = this.job.kind === "fatbin" && (this.context.toolkit ?? Infinity) < version("13.0");
+    if (!dropsLine || source === undefined || /^[ \t]*(\/\/|\r?\n)/.test(source.text)) return file;
+    return this.staging.write(`${file}.embedded.ptx`, `\n${source.text}`);
   }
 
   private ptxasStep(unit: Unit, target: string, writes: string | undefined): CodeStep {

@@ -1,5 +1,4 @@
-import { readElf } from "../binary/elf.js";
-import { Region } from "../binary/region.js";
+import { elfOf } from "../binary/elf.js";
 import type { Usage } from "../tools/ptxas.js";
 
 /** What a kernel, or a device function with a frame of its own, uses on one target. Sizes are in bytes. */
@@ -30,7 +29,7 @@ export function resourcesIn(
 ): Omit<Resources, "path">[] {
   const constant = new Map<string, number>();
   const parameterBank = new Map<string, number>();
-  for (const section of readElf(Region.of("the cubin", cubin)).sections) {
+  for (const section of elfOf("the cubin", cubin).sections) {
     const [, bank, owner = ""] = CONSTANT_BANK.exec(section.name) ?? [];
     const sizes = bank === "0" ? parameterBank : constant;
     if (bank !== undefined) sizes.set(owner, (sizes.get(owner) ?? 0) + section.contents().size);

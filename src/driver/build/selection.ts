@@ -2,9 +2,9 @@ import type { Finding } from "../../diagnostics/finding.js";
 import type { SourceText } from "../../diagnostics/source-text.js";
 import { UsageError } from "../../diagnostics/usage-error.js";
 import { allOfList } from "../../diagnostics/wording.js";
-import { virtualName } from "../arch-names.js";
+import { virtualName } from "../../targets/arch-names.js";
 import { modulesOf } from "../binary/device-code.js";
-import { readElf } from "../binary/elf.js";
+import { elfOf } from "../binary/elf.js";
 import { Region } from "../binary/region.js";
 import { binaryFormat } from "../binary/sniff.js";
 import type { InstalledToolkit } from "../toolkit/probe.js";
@@ -32,7 +32,7 @@ function isFinished({ path, bytes }: Input): boolean {
   if (binaryFormat(bytes) !== "fatbin")
     return modules.length > 0 && modules.every(({ relocatable }) => !relocatable);
   const cubins = modules.flatMap(({ images }) => images.filter(({ kind }) => kind === "cubin"));
-  return cubins.some((cubin) => !readElf(Region.of(path, cubin.read())).relocatable);
+  return cubins.some((cubin) => !elfOf(path, cubin.read()).relocatable);
 }
 
 /** nvlink takes finished code, exits 0, and drops its kernels. Only a host object goes on to bring them itself. */
@@ -42,7 +42,7 @@ function requireLinkable(input: Input, output: OutputKind): void {
   if (format === "zip" || format === "pe") {
     throw new UsageError(`build cannot link ${path}`, "it links cubins, fatbins, objects and archives");
   }
-  const isHostCode = format === "archive" || (format === "elf" && !readElf(Region.of(path, bytes)).isCubin);
+  const isHostCode = format === "archive" || (format === "elf" && !elfOf(path, bytes).isCubin);
   if (!(isHostCode && output === "object") && isFinished(input)) {
     throw new UsageError(
       `${path} is not relocatable, and nvlink would drop its code`,

@@ -36,6 +36,11 @@ export class Staging {
     return name;
   }
 
+  write(name: string, text: string): string {
+    this.files.push({ name, text });
+    return name;
+  }
+
   /** A debug cubin records the last part of its input's path, so that must be the user's. */
   copyUnderOwnName(input: Input, stem: string): string {
     return this.copy(input, join(`${stem}.named`, basename(input.path)));
@@ -43,7 +48,7 @@ export class Staging {
 
   /** The same for the output. */
   outputUnderOwnName(path: string): string {
-    this.files.push({ name: join("output", ".keep"), text: "" });
+    this.write(join("output", ".keep"), "");
     return join("output", basename(path));
   }
 
@@ -59,8 +64,7 @@ export class Staging {
   sourceForNvcc({ path }: Input, stem: string): string {
     if (isPlainPath(path)) return path.startsWith("-") ? `./${path}` : path;
     const name = join(`${stem}.source`, `${stem}.cu`);
-    this.files.push({ name, text: includingText(path) });
-    return this.pathForNvcc(name);
+    return this.pathForNvcc(this.write(name, includingText(path)));
   }
 
   /** A folder or file that an option names. A bare name that is not here is for nvcc to search for. */

@@ -1,10 +1,9 @@
 import { UsageError } from "../../diagnostics/usage-error.js";
 import type { Version } from "../../targets/versions.js";
-import { type CubinFacts, cubinFacts } from "../binary/cubin.js";
+import { cubinFacts, type CubinFacts } from "../binary/cubin.js";
 import { type DeviceModule, PTX_HEADER_BYTES, readDeviceCode } from "../binary/device-code.js";
-import { readElf } from "../binary/elf.js";
+import { elfOf } from "../binary/elf.js";
 import type { Image } from "../binary/fatbin.js";
-import { Region } from "../binary/region.js";
 import { readFunctions, readHeader } from "../ptx-outline.js";
 import type { Session } from "../session.js";
 import { findInstallation, installCommand, toolOf } from "../toolkit/discover.js";
@@ -13,6 +12,8 @@ import { type RecordedResources, resourceUsage } from "../tools/cuobjdump.js";
 export interface ImageSummary extends Pick<Image, "kind" | "arch" | "bare" | "ptxVersion" | "size"> {
   /** The `.target` of PTX, which need not be its label. */
   readonly target: string | undefined;
+  /** PTX that has a `.target`, but no `.version` before it. */
+  readonly lacksVersion: boolean;
   /** Of a cubin, if cuobjdump could tell. */
   readonly kernels: readonly RecordedResources[] | undefined;
 }
@@ -34,7 +35,7 @@ export interface Contents {
 }
 
 export function factsOfCubin(module: DeviceModule, bytes: Buffer): CubinFacts {
-  return cubinFacts(readElf(Region.of(`a cubin in ${module.container}`, bytes)));
+  return cubinFacts(elfOf(`a cubin in ${module.container}`, bytes));
 }
 
 /** The images of a module are one program, so the smallest speaks for all. */
@@ -69,7 +70,17 @@ function summarize(
   const images = module.images.map((image) => {
     const { kind, arch, bare, ptxVersion, size } = image;
     const header = kind === "ptx" ? readHeader(image.read(PTX_HEADER_BYTES).toString("latin1")) : undefined;
-    return { kind, arch, bare, ptxVersion, size, target: header?.target?.name, kernels: kernels.get(image) };
+    const lacksVersion = header?.target !== undefined && header.version === undefined;
+    return {
+      kind,
+      arch,
+      bare,
+      ptxVersion,
+      size,
+      target: header?.target?.name,
+      lacksVersion,
+      kernels: kernels.get(image),
+    };
   });
   // The copy lets go of the PTX text, which its substrings would keep alive.
   return {

@@ -1,8 +1,8 @@
+import { gencodeFor, virtualName } from "../../targets/arch-names.js";
 import { buildsFor, describeReach } from "../../targets/compatibility.js";
 import { findTarget, type Target, TARGETS, variantsOf } from "../../targets/targets.js";
 import { firstToolkitReading, TOOLKITS } from "../../targets/toolkits.js";
 import { formatVersion, type Version } from "../../targets/versions.js";
-import { gencodeFor, virtualName } from "../arch-names.js";
 import type { ImageSummary, ModuleSummary } from "./contents.js";
 
 /** The driver's error numbers. */
@@ -104,6 +104,10 @@ function native(module: ModuleSummary, image: ImageSummary, driver: number | und
 
 function byJit(image: ImageSummary, gpu: Target, driver: number | undefined): Verdict {
   const label = labelOf(image);
+  if (image.lacksVersion) {
+    const help = "before CUDA 13 fatbinary drops a file's first line; start the PTX with a comment";
+    return { runs: "no", reason: `the ${label} PTX has no .version`, help, error: PTX_REFUSED };
+  }
   const target = findTarget(image.target ?? image.arch);
   if (target && !ptxRunsOn(target, gpu)) {
     const reason = `the PTX is labelled ${label}, but its .target is ${target.name}`;

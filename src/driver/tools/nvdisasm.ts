@@ -1,5 +1,4 @@
-import { readElf } from "../binary/elf.js";
-import { Region } from "../binary/region.js";
+import { elfOf } from "../binary/elf.js";
 import type { Session } from "../session.js";
 import type { Tool } from "../toolkit/discover.js";
 import { toolFailure } from "./messages.js";
@@ -29,7 +28,7 @@ const LABEL = /^(\.L\w+|\$\S+):$/;
 
 /** With line information a cubin holds its PTX, a line to a string. */
 function ptxTexts(cubin: Buffer): Map<string, string[]> {
-  const { sections } = readElf(Region.of("the cubin", cubin));
+  const { sections } = elfOf("the cubin", cubin);
   const texts = sections.filter(({ name }) => name.startsWith(PTX_TEXT_SECTION));
   return new Map(texts.map(({ name, contents }) => [name, contents().bytes().toString().split("\0")]));
 }

@@ -1,15 +1,15 @@
+import { definitionOf, undefinedName } from "../../cpp/command-line.js";
 import { archMacro, NVCC_MACROS, systemMacros, toolkitMacros } from "../../cpp/nvcc-macros.js";
+import { type Binding, parseMacro, UNDEFINED } from "../../cpp/preprocessing/macros.js";
 import { tokensOf } from "../../cpp/preprocessing/tokenize.js";
 import { isStandardHeader } from "../../cpp/standard-headers.js";
 import type { Host } from "../../cpp/types.js";
-import { UsageError } from "../../diagnostics/usage-error.js";
-import { memoize } from "../../targets/memoize.js";
 import { whyToolkitLacks } from "../../targets/compatibility.js";
+import { memoize } from "../../targets/memoize.js";
 import type { Target } from "../../targets/targets.js";
 import { type Toolkit, TOOLKITS } from "../../targets/toolkits.js";
 import { version } from "../../targets/versions.js";
 import type { InlineAsmOptions } from "../api.js";
-import { type Binding, parseMacro, UNDEFINED } from "../../cpp/preprocessing/macros.js";
 
 /** One device compilation. */
 export interface Build {
@@ -103,17 +103,8 @@ export function commandLineMacros({
   for (const name of NOT_DEFINED.split(/\s+/)) macros.set(name, UNDEFINED);
   for (const definition of Object.values(HOST_MACROS).flat()) macros.set(bindingOf(definition)[0], UNDEFINED);
   for (const definition of [...COMPILER_MACROS, ...HOST_MACROS[host]]) macros.set(...bindingOf(definition));
-  for (const text of defines) {
-    const [, head, value = "1"] = /^([A-Za-z_$][\w$]*(?:\([\w$\s,.]*\))?)(?:=([^]*))?$/.exec(text) ?? [];
-    if (head === undefined) {
-      throw new UsageError(`-D '${text}' does not define a macro`, "write -D NAME or -D NAME=value");
-    }
-    macros.set(...bindingOf(`${head} ${value}`));
-  }
-  for (const name of undefines) {
-    if (!/^[A-Za-z_$][\w$]*$/.test(name)) throw new UsageError(`-U '${name}' is not the name of a macro`);
-    macros.set(name, UNDEFINED);
-  }
+  for (const text of defines) macros.set(...bindingOf(definitionOf(text)));
+  for (const name of undefines) macros.set(undefinedName(name), UNDEFINED);
   return macros;
 }
 

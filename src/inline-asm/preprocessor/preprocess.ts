@@ -1,11 +1,6 @@
-import type { SourceText } from "../../diagnostics/source-text.js";
-import type { IncludeReader } from "../api.js";
-import { ASM_KEYWORD } from "../holds-inline-ptx.js";
-import { evaluate } from "./evaluate.js";
 import { Expander } from "../../cpp/preprocessing/expand.js";
-import { MacroTable } from "./macro-table.js";
+import type { IncludeReader } from "../../cpp/preprocessing/include-reader.js";
 import type { Binding } from "../../cpp/preprocessing/macros.js";
-import { type Build, isSystemHeader } from "./nvcc.js";
 import {
   type Branch,
   type Group,
@@ -14,6 +9,11 @@ import {
   type Passage,
 } from "../../cpp/preprocessing/outline.js";
 import { spell, type Token } from "../../cpp/preprocessing/tokens.js";
+import type { SourceText } from "../../diagnostics/source-text.js";
+import { ASM_KEYWORD } from "../holds-inline-ptx.js";
+import { evaluate } from "./evaluate.js";
+import { MacroTable } from "./macro-table.js";
+import { type Build, isSystemHeader } from "./nvcc.js";
 
 /** How often a file is read for the same builds, each time with other branches of its undecided conditions. */
 const MOST_ROUNDS = 16;

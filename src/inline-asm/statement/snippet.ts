@@ -6,12 +6,13 @@ import { checkModule } from "../../check/check-module.js";
 import type { Requirement } from "../../check/gates.js";
 import type { Finding } from "../../diagnostics/finding.js";
 import { SourceText } from "../../diagnostics/source-text.js";
+import { COMMENT_OR_STRING } from "../../lexer/not-code.js";
 import type { Build } from "../preprocessor/nvcc.js";
 import { type AsmOperand, REGISTER_CLASSES } from "./operands.js";
 import type { Filled } from "./template.js";
 
 const OPERAND_NAME = /^%\d+$/;
-const BRACE_OR_OPAQUE = /[{}]|\/\/.*|\/\*[^]*?\*\/|"[^"\n]*"/g;
+const BRACE_OR_OPAQUE = new RegExp(`[{}]|${COMMENT_OR_STRING}`, "g");
 
 export function isOperandName(name: string): boolean {
   return OPERAND_NAME.test(name);

@@ -1,6 +1,7 @@
 import type { Span } from "../../ast/span.js";
 import { replaceWith, type Report } from "../../diagnostics/finding.js";
 import { counted } from "../../diagnostics/wording.js";
+import { COMMENT_OR_STRING } from "../../lexer/not-code.js";
 import { asmOperandNumber, asmPercent } from "../rules.js";
 import { MappedText } from "./mapped-text.js";
 import type { AsmOperand } from "./operands.js";
@@ -34,7 +35,7 @@ export function reportOperandNumber(written: string, count: number, span: Span, 
 function fillPlain(template: string, report: Report): MappedText {
   const ptx = new MappedText();
   let at = 0;
-  for (const { 0: found, index } of template.matchAll(/\/\/.*|\/\*[^]*?\*\/|"[^"\n]*"|%%|%=/g)) {
+  for (const { 0: found, index } of template.matchAll(new RegExp(`${COMMENT_OR_STRING}|%%|%=`, "g"))) {
     if (found[0] !== "%") continue;
     const span = { start: index, end: index + 2 };
     const isDouble = found === "%%";

@@ -31,3 +31,5 @@ export function uniform(
   const inputs = ["a", "b", "c"].slice(0, count).map((name) => [name, val(type, options)] as const);
   return { d: out(type), ...Object.fromEntries(inputs) };
 }
+
+export const SCALARS = `${BITS} ${INTEGERS} f32 f64`;

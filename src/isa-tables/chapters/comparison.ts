@@ -3,8 +3,8 @@ import {
   type Constraint,
   either,
   entry,
-  type Form,
   form,
+  type Form,
   type FormSpec,
   given,
   onlyWith,
@@ -17,10 +17,9 @@ import {
   val,
   when,
 } from "../table.js";
-import { BF16, BITS, F16, FTZ, INTEGERS, SIGNED, uniform, UNSIGNED } from "./arithmetic-parts.js";
+import { BF16, BITS, F16, FTZ, SCALARS, SIGNED, uniform, UNSIGNED } from "./arithmetic-parts.js";
 import { sm107Family } from "./families.js";
 
-const SCALARS = `${BITS} ${INTEGERS} f32 f64`;
 const ORDERED = "eq ne lt le gt ge";
 const UNSIGNED_ONLY = "lo ls hi hs";
 const FLOAT_ONLY = "equ neu ltu leu gtu geu num nan";

@@ -84,8 +84,6 @@ export function fragment(layout: Layout, element: Operand<ScalarShape>, shapes?:
 
 export const HALF_PAIRS = "b32 f16x2";
 export const WHOLE_NUMBERS = "b32 u32 s32";
-/** Unlike `ld`, the matrix instructions take 32 bits for an address in any space, and no fewer. */
-export const WIDE_ADDRESSES = `${WHOLE_NUMBERS} b64 u64 s64`;
 
 /** The type of the register that holds the elements of the type in a slot. */
 export function holderOf(typeSlot: string): (modifiers: Modifiers) => string {

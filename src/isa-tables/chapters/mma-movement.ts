@@ -4,8 +4,8 @@ import {
   type Entry,
   entry,
   family,
-  type Form,
   form,
+  type Form,
   type FormSpec,
   mem,
   type Modifiers,
@@ -20,7 +20,7 @@ import {
   when,
 } from "../table.js";
 import { sm100To120Families } from "./families.js";
-import { WIDE_ADDRESSES } from "./fragments.js";
+import { WORD_ADDRESS } from "./memory-terms.js";
 
 /** The modifiers that widen 6-bit and 4-bit elements to bytes on the way. */
 export const DECOMPRESSION = {
@@ -37,7 +37,7 @@ function registers(element: Operand<ScalarShape>): Operand {
 }
 
 /** Each thread names one row of 16 bytes. */
-const row = (access: "read" | "write"): Operand => mem("$ss", access, { bytes: 16, only: WIDE_ADDRESSES });
+const row = (access: "read" | "write"): Operand => mem("$ss", access, { bytes: 16, only: WORD_ADDRESS });
 
 function transfer(name: string, syntax: string, spec: FormSpec): Form {
   return form(name, `.sync.aligned.$shape.$num${syntax}`, {
@@ -77,7 +77,7 @@ function loads(name: string): Form[] {
     transfer(name, "{.$ss}.s8.s4", {
       ...load,
       // A row of sixteen 4-bit elements.
-      operands: { ...load.operands, p: mem("$ss", "read", { bytes: 8, only: WIDE_ADDRESSES }) },
+      operands: { ...load.operands, p: mem("$ss", "read", { bytes: 8, only: WORD_ADDRESS }) },
       slots: { shape: "m8n16" },
     }),
   ];

@@ -4,8 +4,8 @@ import {
   either,
   type Entry,
   entry,
-  type Form,
   form,
+  type Form,
   numberIn,
   onlyWith,
   type Operand,
@@ -20,10 +20,9 @@ import {
   vec,
   when,
 } from "../table.js";
-import { BITS, INTEGERS, SM_20, uniform } from "./arithmetic-parts.js";
+import { BITS, INTEGERS, SCALARS, SM_20, uniform } from "./arithmetic-parts.js";
 import { sparsity } from "./movement-sparse.js";
 
-const SCALARS = `${BITS} ${INTEGERS} f32 f64`;
 const MOVE_GATES = { b128: since("8.3", 70) };
 const ADDRESSABLE = "global shared local const param function";
 

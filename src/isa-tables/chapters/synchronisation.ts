@@ -6,8 +6,8 @@ import {
   either,
   entry,
   family,
-  type Form,
   form,
+  type Form,
   type FormSpec,
   type Gate,
   given,
@@ -25,6 +25,7 @@ import {
   vec,
   when,
 } from "../table.js";
+import { SM_20 } from "./arithmetic-parts.js";
 import { sm100To120Families } from "./families.js";
 import {
   COMPLETE_TX,
@@ -36,7 +37,6 @@ import {
   typesByOperation,
 } from "./memory-terms.js";
 
-const sm20 = since("2.0", 20);
 const barrierNumber = val("u32", { values: range(0, 15), help: "a block has 16 barriers" });
 const threadCount = (least: number) =>
   val("u32", {
@@ -70,14 +70,14 @@ function barrierForms(root: string): Form[] {
       }),
       form(`${name}.arrive`, aligned, {
         operands: { a: barrierNumber, b: threadCount(32) },
-        gate: later ?? sm20,
+        gate: later ?? SM_20,
         effect: "barrier-arrive",
         hints,
       }),
       form(`${name}.red`, `.$op${aligned}.$type`, {
         slots: { op: "popc and or", type: "u32 pred" },
         operands: { d: out("$type"), a: barrierNumber, b: optional(threadCount(0)), c: val("pred") },
-        gate: later ?? sm20,
+        gate: later ?? SM_20,
         rules: typesByOperation({ popc: "u32", "and or": "pred" }),
         effect: "barrier",
         hints,
@@ -200,7 +200,7 @@ export const synchronisation: Chapter = {
       form("membar", ".$level", {
         slots: { level: "cta gl sys" },
         gate: since("1.4"),
-        gates: { sys: sm20 },
+        gates: { sys: SM_20 },
         effect: "fence",
         hints: {
           gpu: "membar calls this level .gl",
@@ -221,7 +221,7 @@ export const synchronisation: Chapter = {
         gate: removed("6.4", 70, ADD_SYNC, since("1.2", 12)),
         feature: "without .sync",
         rules: [...vote.rules, when({}).deprecated(ADD_SYNC)],
-        gates: { ballot: sm20 },
+        gates: { ballot: SM_20 },
       }),
     ]),
     entry("vote.sync", "9.7.15.10", "Combine a predicate over threads of the warp.", () => [

@@ -22,7 +22,8 @@ import {
   when,
 } from "../table.js";
 import { sm107Family } from "./families.js";
-import { descriptor, loneRegister, WIDE_ADDRESSES } from "./fragments.js";
+import { descriptor, loneRegister } from "./fragments.js";
+import { WORD_ADDRESS } from "./memory-terms.js";
 import { DECOMPRESSION } from "./mma-movement.js";
 import { A_TARGETS, tcgen05Form, tensorAddress } from "./tcgen05-common.js";
 import { tensorProducts } from "./tcgen05-mma.js";
@@ -115,7 +116,7 @@ function commits(name: string): Form[] {
     tcgen05Form(name, `.$cta_group.mbarrier::arrive::one{.${restricted}}{.$ss}{.$multicast}.b64`, {
       slots: { ss: "shared::cluster", multicast: `multicast::cluster multicast::cluster::16b ${wide}` },
       operands: {
-        mbar: mem("$ss", "both", { bytes: 8, holds: "mbarrier", only: WIDE_ADDRESSES }),
+        mbar: mem("$ss", "both", { bytes: 8, holds: "mbarrier", only: WORD_ADDRESS }),
         ctaMask: given({ multicast: true }, reg(by("multicast", { [wide]: "u32" }, "u16"))),
       },
       gates: { [`${restricted} ${wide}`]: sm107Family, "multicast::cluster::16b": since("9.4") },
@@ -135,7 +136,7 @@ export const tcgen05: Chapter = {
       (name) => [
         tcgen05Form(name, "{.exclusive}.$cta_group.sync.aligned{.$ss}.b32", {
           slots: { ss: "shared::cta" },
-          operands: { dst: mem("$ss", "write", { bytes: 4, only: WIDE_ADDRESSES }), ...COLUMNS },
+          operands: { dst: mem("$ss", "write", { bytes: 4, only: WORD_ADDRESS }), ...COLUMNS },
           gates: EXCLUSIVE,
           hints: { "shared shared::cluster": "write .shared::cta" },
           effect: "tensor-memory-allocate",

@@ -1,4 +1,4 @@
-import { WARP_THREADS } from "../../targets/limits.js";
+import { WARPGROUP_THREADS } from "../../targets/limits.js";
 import { memoize } from "../../targets/memoize.js";
 import {
   arch,
@@ -6,8 +6,8 @@ import {
   type Chapter,
   either,
   entry,
-  type Form,
   form,
+  type Form,
   type FormSpec,
   imm,
   inout,
@@ -32,7 +32,7 @@ import {
 } from "./fragments.js";
 
 const HOPPER = arch("8.0", 90);
-const warpgroup = (): number => 4 * WARP_THREADS;
+const warpgroup = (): number => WARPGROUP_THREADS;
 
 function wgmmaForm(mnemonic: string, syntax: string, spec: FormSpec): Form {
   return form(mnemonic, syntax, {

@@ -3,8 +3,8 @@ import {
   by,
   type Chapter,
   entry,
-  type Form,
   form,
+  type Form,
   type FormSpec,
   given,
   mem,
@@ -28,8 +28,8 @@ import {
   type Matrix,
   registerCount,
   WHOLE_NUMBERS,
-  WIDE_ADDRESSES,
 } from "./fragments.js";
+import { WORD_ADDRESS } from "./memory-terms.js";
 
 const K16 = "m16n16k16 m8n32k16 m32n8k16";
 const INTEGERS = "s32 s8 u8 s4 u4 b1";
@@ -100,7 +100,7 @@ function transfers(mnemonic: string, matrix: Matrix, families: readonly Family[]
   // The manual asks for the fragment's size, but no access that it compiles to is wider than 16 bytes.
   const align = (modifiers: Modifiers): number =>
     Math.min(16, registerCount(layoutOf(matrix, "type"), modifiers) * (modifiers.type === "f64" ? 8 : 4));
-  const p = mem("$ss", stores ? "write" : "read", { align, only: WIDE_ADDRESSES });
+  const p = mem("$ss", stores ? "write" : "read", { align, only: WORD_ADDRESS });
   const stride = optional(val("u32"));
   return families.map(([shape, type, layout = "row col"]) => {
     const r = held(matrix, "type", stores ? "read" : "write", shape);

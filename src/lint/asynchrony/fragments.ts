@@ -14,14 +14,6 @@ interface Products {
   readonly touching: readonly number[];
 }
 
-export const WGMMA_EXAMPLE = {
-  target: "sm_90a",
-  start:
-    ".reg .f32 %d<4>;\n.reg .b64 %rd0;\nld.param.u64 %rd0, [data];\nld.global.v4.f32 {%d0, %d1, %d2, %d3}, [%rd0];",
-  product:
-    "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%d0, %d1, %d2, %d3}, %rd0, %rd0, 1, 1, 1, 0, 0;\nwgmma.commit_group.sync.aligned;",
-} as const;
-
 export function productsOf({ flow }: Inspection): Products {
   const { code, model } = flow;
   const isUsed = new Uint8Array(model.registers.length);

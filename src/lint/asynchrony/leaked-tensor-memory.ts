@@ -6,14 +6,7 @@ import { Paths, STOP } from "../../analysis/flow/paths.js";
 import type { Rule } from "../../diagnostics/rule.js";
 import type { Inspection } from "../inspection.js";
 import type { Lint } from "../lint.js";
-
-export const TENSOR_MEMORY_EXAMPLE = {
-  header: { version: "8.6", target: "sm_100a" },
-  start: ".shared .b32 granted;\n.reg .b32 %base;",
-  allocate:
-    "tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 [granted], 64;\nld.shared.b32 %base, [granted];",
-  free: "tcgen05.dealloc.cta_group::1.sync.aligned.b32 %base, 64;",
-} as const;
+import { TENSOR_MEMORY_EXAMPLE } from "./examples.js";
 
 const { header, start, allocate, free } = TENSOR_MEMORY_EXAMPLE;
 

@@ -9,13 +9,6 @@ interface Mbarriers {
   readonly uses: readonly Access[];
 }
 
-export const MBARRIER_EXAMPLE = {
-  start:
-    ".shared .b64 gate;\n.reg .pred %first;\n.reg .b32 %t;\nmov.u32 %t, %tid.x;\nsetp.eq.u32 %first, %t, 0;",
-  init: "@%first mbarrier.init.shared.b64 [gate], 64;",
-  use: "mbarrier.arrive.shared.b64 _, [gate];",
-} as const;
-
 export function mbarriersOf(inspection: Inspection): Mbarriers {
   const { flow } = inspection;
   const hasAny =

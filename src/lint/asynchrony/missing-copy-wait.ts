@@ -1,13 +1,13 @@
 import type { Access, Region } from "../../analysis/flow/accesses.js";
-import { mayOverlap, overlapOf } from "../../analysis/flow/overlap.js";
 import { inOrder } from "../../analysis/flow/int-list.js";
+import { mayOverlap, overlapOf } from "../../analysis/flow/overlap.js";
 import type { Rule } from "../../diagnostics/rule.js";
 import { type Inspection, nameOf } from "../inspection.js";
 import type { Lint } from "../lint.js";
 import { Hazards, OPEN, SETTLED, settledBy } from "./hazards.js";
+import { idleWaits } from "./idle-waits.js";
 import { accessesBy, byOperation, inFlowOrder, tilesRead } from "./regions.js";
-import { type SkippedWait, skippedWait } from "./skipped-wait.js";
-import { idleWaits } from "./wait-without-commit.js";
+import { skippedWait, type SkippedWait } from "./skipped-wait.js";
 
 const COPY =
   ".shared .align 4 .b8 inbox[4];\n.reg .b32 %r0;\n.reg .b64 %rd0;\nld.param.u64 %rd0, [data];\ncp.async.ca.shared.global [inbox], [%rd0], 4;";

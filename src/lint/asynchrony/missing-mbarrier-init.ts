@@ -6,7 +6,8 @@ import type { Rule } from "../../diagnostics/rule.js";
 import type { Inspection } from "../inspection.js";
 import type { Lint } from "../lint.js";
 import { isWhollyOutside, placeName } from "../memory/places.js";
-import { isSamePlace, MBARRIER_EXAMPLE, mbarriersOf } from "./mbarriers.js";
+import { MBARRIER_EXAMPLE } from "./examples.js";
+import { isSamePlace, mbarriersOf } from "./mbarriers.js";
 
 const { start, init: INIT, use: USE } = MBARRIER_EXAMPLE;
 

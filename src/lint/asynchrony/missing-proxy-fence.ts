@@ -1,11 +1,11 @@
 import type { Access, Region } from "../../analysis/flow/accesses.js";
-import type { Roles } from "../../analysis/flow/roles.js";
-import { mayOverlap, overlapOf } from "../../analysis/flow/overlap.js";
 import { inOrder } from "../../analysis/flow/int-list.js";
+import { mayOverlap, overlapOf } from "../../analysis/flow/overlap.js";
+import type { Roles } from "../../analysis/flow/roles.js";
 import type { Rule } from "../../diagnostics/rule.js";
 import { type Inspection, nameOf } from "../inspection.js";
 import type { Lint } from "../lint.js";
-import { isDynamicShared } from "../memory/places.js";
+import { isExternShared } from "../memory/places.js";
 import { Hazards, settledBy } from "./hazards.js";
 import { accessesBy, byOperation, inFlowOrder, tilesRead } from "./regions.js";
 
@@ -51,7 +51,7 @@ function unfencedStore(
   );
   // A tile that a copy fills may lie where something else was stored before.
   if (isAlsoCopied && read.readAt !== read.at) return undefined;
-  const isOwnBuffer = read.variable !== undefined && !isDynamicShared(read.variable) && !isAlsoCopied;
+  const isOwnBuffer = read.variable !== undefined && !isExternShared(read.variable) && !isAlsoCopied;
   let unproven: Access | undefined;
   for (const at of pending) {
     const store = stores.get(at)!;

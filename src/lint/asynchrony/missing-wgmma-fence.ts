@@ -2,7 +2,8 @@ import { inOrder } from "../../analysis/flow/int-list.js";
 import type { Rule } from "../../diagnostics/rule.js";
 import type { Inspection } from "../inspection.js";
 import type { Lint } from "../lint.js";
-import { clashOf, productsOf, WGMMA_EXAMPLE } from "./fragments.js";
+import { WGMMA_EXAMPLE } from "./examples.js";
+import { clashOf, productsOf } from "./fragments.js";
 import { Hazards, settledBy } from "./hazards.js";
 
 const { target, start, product: PRODUCT } = WGMMA_EXAMPLE;

@@ -3,8 +3,9 @@ import { LAST_STATE, Paths, STOP } from "../../analysis/flow/paths.js";
 import type { Rule } from "../../diagnostics/rule.js";
 import type { Inspection } from "../inspection.js";
 import type { Lint } from "../lint.js";
-import { type Clash, clashOf, productsOf, WGMMA_EXAMPLE } from "./fragments.js";
-import { idleWaits } from "./wait-without-commit.js";
+import { WGMMA_EXAMPLE } from "./examples.js";
+import { type Clash, clashOf, productsOf } from "./fragments.js";
+import { idleWaits } from "./idle-waits.js";
 
 const { target, start, product: PRODUCT } = WGMMA_EXAMPLE;
 const BEGIN = `${start}\nwgmma.fence.sync.aligned;\n${PRODUCT}`;

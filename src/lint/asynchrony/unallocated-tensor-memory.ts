@@ -1,10 +1,10 @@
+import { inOrder } from "../../analysis/flow/int-list.js";
 import type { Roles } from "../../analysis/flow/roles.js";
 import type { Rule } from "../../diagnostics/rule.js";
 import type { Inspection } from "../inspection.js";
 import type { Lint } from "../lint.js";
+import { TENSOR_MEMORY_EXAMPLE } from "./examples.js";
 import { Hazards, settledBy } from "./hazards.js";
-import { inOrder } from "../../analysis/flow/int-list.js";
-import { TENSOR_MEMORY_EXAMPLE } from "./leaked-tensor-memory.js";
 
 const { header, start, allocate, free } = TENSOR_MEMORY_EXAMPLE;
 const STORE = "tcgen05.st.sync.aligned.32x32b.x1.b32 [%base], {%base};\ntcgen05.wait::st.sync.aligned;";

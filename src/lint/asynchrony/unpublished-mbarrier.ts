@@ -1,12 +1,13 @@
 import type { Access } from "../../analysis/flow/accesses.js";
-import { mayOverlap } from "../../analysis/flow/overlap.js";
 import { inOrder } from "../../analysis/flow/int-list.js";
+import { mayOverlap } from "../../analysis/flow/overlap.js";
 import { threadsIn, wholeWarps } from "../../analysis/flow/thread-set.js";
 import type { Rule } from "../../diagnostics/rule.js";
 import { type Inspection, nameOf } from "../inspection.js";
 import type { Lint } from "../lint.js";
+import { MBARRIER_EXAMPLE } from "./examples.js";
 import { Hazards, settledBy } from "./hazards.js";
-import { MBARRIER_EXAMPLE, mbarriersOf } from "./mbarriers.js";
+import { mbarriersOf } from "./mbarriers.js";
 
 const { start, init: INIT, use: USE } = MBARRIER_EXAMPLE;
 

@@ -1,6 +1,6 @@
 import { BY_DATA, BY_THREAD } from "../../analysis/flow/fact.js";
 import type { Flow } from "../../analysis/flow/flow.js";
-import { threadsIn, type ThreadSet } from "../../analysis/flow/thread-set.js";
+import { type ThreadSet, threadsIn } from "../../analysis/flow/thread-set.js";
 import type { Value } from "../../analysis/values.js";
 import { WARP_THREADS } from "../../targets/limits.js";
 
@@ -16,12 +16,12 @@ const LONGEST_DATA_CHAIN = 4;
 
 /** The operation that computes the guard of another; -1 if there is not just one. */
 export function guardWriter(flow: Flow, at: number): number {
-  return flow.writerOf(at, flow.model.operations[at]!.guard);
+  return flow.definitions.writerOfOperand(at, flow.model.operations[at]!.guard);
 }
 
 /** The load that a value comes from, if its address depends on the thread's index and on no other data. */
 function ownLoad(flow: Flow, reader: number, value: Value | undefined): number {
-  let at = flow.writerOf(reader, value);
+  let at = flow.definitions.writerOfOperand(reader, value);
   for (let length = 0; at !== -1 && length < LONGEST_DATA_CHAIN; length++) {
     const { effect, addresses } = flow.code.roles[at]!;
     if (effect === "load") {
@@ -29,7 +29,7 @@ function ownLoad(flow: Flow, reader: number, value: Value | undefined): number {
       return varies === BY_THREAD ? at : -1;
     }
     if (effect !== "move" && effect !== "convert" && effect !== "and") break;
-    at = flow.writerOf(at, flow.model.operations[at]!.operands[1]);
+    at = flow.definitions.writerOfOperand(at, flow.model.operations[at]!.operands[1]);
   }
   return -1;
 }

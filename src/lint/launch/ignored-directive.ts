@@ -1,9 +1,10 @@
-import { MOST_BLOCK_THREADS, type Setting, settingOf } from "../../analysis/flow/block-shape.js";
-import type { FunctionModel, ModuleView } from "../../analysis/model.js";
+import { type Setting, settingOf } from "../../analysis/flow/block-shape.js";
+import { archsBuilt, type FunctionModel, type ModuleView } from "../../analysis/model.js";
 import type { Rule } from "../../diagnostics/rule.js";
+import { MOST_BLOCK_THREADS, MOST_THREAD_REGISTERS } from "../../targets/limits.js";
 import type { Target } from "../../targets/targets.js";
 import type { Lint } from "../lint.js";
-import { blockSizeOf, describeSetting, MOST_THREAD_REGISTERS, threadsTaken } from "./limits.js";
+import { blockSizeOf, describeSetting, threadsTaken } from "./block-size.js";
 
 const rule: Rule = {
   name: "ignored-directive",
@@ -60,8 +61,9 @@ function read({ node, symbol }: FunctionModel, module: ModuleView): void {
       });
     return;
   }
-  const targets = module.archs.length > 0 ? module.archs : [module.header.target];
-  const ignored = targets.map((target) => target && ignoredOn(target, size, blocks)).find(Boolean);
+  const ignored = archsBuilt(module)
+    .map((target) => ignoredOn(target, size, blocks))
+    .find(Boolean);
   if (ignored) report(ignored);
 }
 

@@ -1,10 +1,10 @@
 import { settingOf } from "../../analysis/flow/block-shape.js";
 import type { Rule } from "../../diagnostics/rule.js";
+import { WARPGROUP_THREADS } from "../../targets/limits.js";
 import { type Inspection, nameOf } from "../inspection.js";
 import type { Lint } from "../lint.js";
-import { blockSizeOf } from "./limits.js";
+import { blockSizeOf } from "./block-size.js";
 
-const WARPGROUP_THREADS = 128;
 const BODY = "{\n  setmaxnreg.dec.sync.aligned.u32 56;\n  ret;\n}";
 
 const rule: Rule = {

@@ -1,8 +1,14 @@
-import { MOST_BLOCK_THREADS, type Setting, settingOf } from "../../analysis/flow/block-shape.js";
+import { type Setting, settingOf } from "../../analysis/flow/block-shape.js";
 import type { FunctionModel, ModuleView } from "../../analysis/model.js";
 import type { Rule } from "../../diagnostics/rule.js";
+import {
+  MOST_BLOCK_THREADS,
+  MOST_CLUSTER_BLOCKS,
+  MOST_THREADS_ALONG_Z,
+  PORTABLE_CLUSTER_BLOCKS,
+} from "../../targets/limits.js";
 import type { Lint } from "../lint.js";
-import { blockSizeOf, describeSetting } from "./limits.js";
+import { blockSizeOf, describeSetting } from "./block-size.js";
 
 const rule: Rule = {
   name: "impossible-launch",
@@ -17,10 +23,6 @@ const rule: Rule = {
     good: ".visible .entry k()\n.reqntid 32, 16, 2\n{\n  ret;\n}",
   },
 };
-
-const MOST_THREADS_ALONG_Z = 64;
-const PORTABLE_CLUSTER_BLOCKS = 8;
-const MOST_CLUSTER_BLOCKS = 16;
 
 function read({ node }: FunctionModel, module: ModuleView): void {
   const report = (setting: Setting, fault: string, help: string): void => {

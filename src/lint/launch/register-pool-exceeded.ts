@@ -3,9 +3,9 @@ import { blocksLeadingTo } from "../../analysis/flow/joins.js";
 import { threadsIn } from "../../analysis/flow/thread-set.js";
 import { alignUp } from "../../analysis/symbols.js";
 import type { Rule } from "../../diagnostics/rule.js";
+import { MOST_THREAD_REGISTERS } from "../../targets/limits.js";
 import type { Inspection } from "../inspection.js";
 import type { Lint } from "../lint.js";
-import { MOST_THREAD_REGISTERS } from "./limits.js";
 
 function example(count: number): string {
   return (

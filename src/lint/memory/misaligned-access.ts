@@ -6,7 +6,7 @@ import type { Inspection } from "../inspection.js";
 import type { Lint } from "../lint.js";
 import {
   guaranteedAlignment,
-  isDynamicShared,
+  isExternShared,
   isJudged,
   neededAlignment,
   placeName,
@@ -39,7 +39,7 @@ function misalignmentOf(flow: Flow, access: Access, needed: number): Misalignmen
   const { fact, variable } = access;
   // Where dynamic shared memory starts is not known beyond its least alignment.
   const unit =
-    variable && isDynamicShared(variable) ? Math.min(needed, guaranteedAlignment(variable)) : needed;
+    variable && isExternShared(variable) ? Math.min(needed, guaranteedAlignment(variable)) : needed;
   if (fact.residue % Math.min(unit, fact.stride) !== 0) {
     return flow.mayExecute(access.at) ? { offset: fact.isExact ? fact.low : fact.residue } : undefined;
   }

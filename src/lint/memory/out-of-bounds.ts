@@ -1,3 +1,4 @@
+import { describeBytes } from "../../analysis/bytes.js";
 import type { Access } from "../../analysis/flow/accesses.js";
 import { BY_THREAD } from "../../analysis/flow/fact.js";
 import type { Flow } from "../../analysis/flow/flow.js";
@@ -6,7 +7,7 @@ import type { Rule } from "../../diagnostics/rule.js";
 import { counted } from "../../diagnostics/wording.js";
 import { type Inspection, nameOf } from "../inspection.js";
 import type { Lint } from "../lint.js";
-import { isDynamicShared, isJudged, isWhollyOutside, threadWhose } from "./places.js";
+import { isExternShared, isJudged, isWhollyOutside, threadWhose } from "./places.js";
 
 const rule: Rule = {
   name: "out-of-bounds",
@@ -38,7 +39,7 @@ function report(
 ): void {
   const { at, position, shape, fact, bytes = 1 } = access;
   const size = variable.bytes ?? 0;
-  const touched = bytes === 1 ? `byte ${offset}` : `bytes ${offset} to ${offset + bytes - 1}`;
+  const touched = describeBytes({ offset, bytes });
   const fits = size >= bytes ? `the last ${bytes}-byte access that fits is at offset ${size - bytes}; ` : "";
   inspection.report(
     rule,
@@ -60,7 +61,7 @@ function inspect(inspection: Inspection): void {
   for (const access of flow.accesses) {
     const { variable, fact, bytes = 1 } = access;
     if (variable === undefined || !fact.isBounded) continue;
-    const last = (isDynamicShared(variable) ? Infinity : (variable.bytes ?? Infinity)) - bytes;
+    const last = (isExternShared(variable) ? Infinity : (variable.bytes ?? Infinity)) - bytes;
     if ((fact.low >= 0 && fact.high <= last) || bytes <= 0) continue;
     if (!isJudged(access) || !touchesAllItsBytes(flow, access)) continue;
     if (isWhollyOutside(access)) {

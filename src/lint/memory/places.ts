@@ -11,12 +11,13 @@ const DYNAMIC_ALIGNMENT = 16;
 /** Every form of `ldmatrix` and `stmatrix` reads the addresses of this many lanes. */
 const LANES_WITH_ROWS = 8;
 
-export function isDynamicShared({ space, linkage }: Variable): boolean {
+/** With a size too, since the launch may add dynamic shared memory behind it. */
+export function isExternShared({ space, linkage }: Variable): boolean {
   return space === "shared" && linkage === "extern";
 }
 
 export function guaranteedAlignment(variable: Variable): number {
-  return isDynamicShared(variable) ? Math.max(variable.align, DYNAMIC_ALIGNMENT) : variable.align;
+  return isExternShared(variable) ? Math.max(variable.align, DYNAMIC_ALIGNMENT) : variable.align;
 }
 
 /** Whether the memory rules judge an access. The ABI pass has those in `.param`. */
@@ -33,7 +34,7 @@ export function isWhollyOutside({ variable, fact, bytes = 1 }: Access): boolean 
   if (variable === undefined || !fact.isBounded) return false;
   return (
     fact.high < 0 ||
-    (variable.bytes !== undefined && !isDynamicShared(variable) && fact.low + bytes > variable.bytes)
+    (variable.bytes !== undefined && !isExternShared(variable) && fact.low + bytes > variable.bytes)
   );
 }
 

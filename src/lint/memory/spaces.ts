@@ -1,13 +1,5 @@
-import type { Pointer } from "../../analysis/flow/fact.js";
-import type { StateSpace } from "../../analysis/symbols.js";
+import { type Pointer, spaceOf } from "../../analysis/flow/fact.js";
 import { type Inspection, nameOf } from "../inspection.js";
-
-/** The space of an address in a register. Taking the address of a `.func`'s parameter copies it to the stack. */
-export function spaceOf({ space, variable }: Pointer): StateSpace {
-  return space === "param" && variable !== undefined && variable.home !== "kernel-parameter"
-    ? "local"
-    : space;
-}
 
 /** "a .shared address (of votes, line 13)" */
 export function describeAddress(inspection: Inspection, pointer: Pointer): string {

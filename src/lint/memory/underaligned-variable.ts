@@ -4,7 +4,7 @@ import { replaceWith } from "../../diagnostics/finding.js";
 import type { Rule } from "../../diagnostics/rule.js";
 import { type Inspection, nameOf } from "../inspection.js";
 import type { Lint } from "../lint.js";
-import { isDynamicShared, isJudged, isWhollyOutside, neededAlignment } from "./places.js";
+import { isExternShared, isJudged, isWhollyOutside, neededAlignment } from "./places.js";
 
 const rule: Rule = {
   name: "underaligned-variable",
@@ -55,7 +55,7 @@ function inspect(inspection: Inspection): void {
     const needed = neededAlignment(access);
     if (variable === undefined || variable.align >= needed || !isJudged(access)) continue;
     if (fact.stride < needed || fact.residue % needed !== 0 || isWhollyOutside(access)) continue;
-    if (isDynamicShared(variable) || flow.facts.realigned.has(variable)) continue;
+    if (isExternShared(variable) || flow.facts.realigned.has(variable)) continue;
     const earlier = found.get(variable);
     if (earlier === undefined) found.set(variable, { first: access, most: needed });
     else earlier.most = Math.max(earlier.most, needed);

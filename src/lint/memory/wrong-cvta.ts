@@ -1,9 +1,9 @@
-import type { Pointer } from "../../analysis/flow/fact.js";
+import { type Pointer, spaceOf } from "../../analysis/flow/fact.js";
 import type { StateSpace } from "../../analysis/symbols.js";
 import type { Rule } from "../../diagnostics/rule.js";
 import type { Inspection } from "../inspection.js";
 import type { Lint } from "../lint.js";
-import { choosesBySpace, describeAddress, spaceOf } from "./spaces.js";
+import { choosesBySpace, describeAddress } from "./spaces.js";
 
 const rule: Rule = {
   name: "wrong-cvta",

@@ -14,29 +14,34 @@ const rule: Rule = {
   example: { bad: ".shared .u32 spare;", good: ".shared .u32 flag;\nst.shared.u32 [flag], 1;" },
 };
 
+function placeOf({ declared }: Pick<Variable, "declared">): number {
+  return declared.start;
+}
+
 const pass: PassFactory = (module) => {
-  const unused = new Map<string, Variable>();
+  /** By where each is declared, which the members of `a<4>` share. */
+  const unused = new Map<number, Variable>();
   let allSound = true;
   const report = ({ space, name, declared }: Variable): void =>
     module.report(rule, declared, `the .${space} variable ${name} is never used`, {
       help: "remove the declaration",
     });
   const noteReferences = ({ initial }: Variable): void =>
-    initial?.references.forEach(({ name }) => unused.delete(name));
+    initial?.references.forEach((symbol) => unused.delete(placeOf(symbol)));
   return {
     variable(variable) {
       noteReferences(variable);
       if (variable.linkage === undefined || variable.linkage === "extern")
-        unused.set(variable.name, variable);
+        unused.set(placeOf(variable), variable);
     },
     function({ sound, uses, variables }) {
       allSound &&= sound;
       for (const symbol of uses.keys())
-        if (symbol.kind === "variable" && symbol.home === "module") unused.delete(symbol.name);
+        if (symbol.kind === "variable" && symbol.home === "module") unused.delete(placeOf(symbol));
       variables.forEach(noteReferences);
-      const referenced = new Set(variables.flatMap(({ initial }) => initial?.references ?? []));
-      for (const variable of variables)
-        if (sound && !uses.has(variable) && !referenced.has(variable)) report(variable);
+      const referenced = variables.flatMap(({ initial }) => initial?.references ?? []);
+      const used = new Set([...uses.keys(), ...referenced].map(placeOf));
+      for (const variable of variables) if (sound && !used.has(placeOf(variable))) report(variable);
     },
     end() {
       if (allSound) unused.forEach(report);

@@ -57,7 +57,7 @@ function report(
 ): void {
   const { code } = inspection.flow;
   if (!inspection.flow.mayExecute(at)) return;
-  const writer = inspection.flow.writerOf(at, value);
+  const writer = inspection.flow.definitions.writerOfOperand(at, value);
   const operand = code.roles[at]!.variant.operandNames[position];
   inspection.report(
     rule,

@@ -1,8 +1,8 @@
 import { groupBy } from "../../../diagnostics/group-by.js";
 import { type Palette, renderFileText } from "../../../diagnostics/render/text.js";
 import { allOfList, counted, printable } from "../../../diagnostics/wording.js";
+import type { ArchReport, FileTargets, Needs, Place, TargetReport } from "../../../project/targets/report.js";
 import { renderTable } from "../../table.js";
-import type { ArchReport, FileTargets, Needs, Place, TargetReport } from "./report.js";
 
 const MOST_OBSTACLES_SHOWN = 3;
 /** Shorter runs of neighbours are spelled out. */

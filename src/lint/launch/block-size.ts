@@ -3,8 +3,6 @@ import { alignUp } from "../../analysis/symbols.js";
 import type { FunctionDeclaration } from "../../ast/statements.js";
 import { WARP_THREADS } from "../../targets/limits.js";
 
-export const MOST_THREAD_REGISTERS = 255;
-
 /** `.reqntid 32, 16, 3` */
 export function describeSetting({ node, numbers }: Setting): string {
   return `.${node.name.text} ${numbers.join(", ")}`;

@@ -3,6 +3,7 @@ import type { Rule } from "../diagnostics/rule.js";
 export const ptxasMessage: Rule = {
   name: "ptxas",
   severity: "error",
+  needs: "ptxas",
   summary: "ptxas reports an error, a warning, or code that it ignored or inserted.",
   explanation:
     "`build` and `check --ptxas` show the assembler's own messages under this name. Its `info` lines about " +
@@ -43,7 +44,7 @@ export const resourceBudget: Rule = {
     "in CI. If the change is meant, raise the budget or write the baseline anew with `--save-baseline`.",
 };
 
-export const DRIVER_RULES: readonly Rule[] = [
+export const TOOLKIT_RULES: readonly Rule[] = [
   ptxasMessage,
   nvlinkMessage,
   nvccMessage,

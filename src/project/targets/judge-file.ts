@@ -5,22 +5,22 @@ import {
   judgePortability,
   obstacleOf,
   type Verdict,
-} from "../../../check/portability.js";
-import { isError } from "../../../diagnostics/finding.js";
-import { SourceText } from "../../../diagnostics/source-text.js";
-import { UsageError } from "../../../diagnostics/usage-error.js";
-import { modulesInDump } from "../../../document/dump.js";
-import { recognize } from "../../../document/recognize.js";
-import { checkerOptions, type Settings } from "../../../document/settings.js";
-import { isCppFile } from "../../../inline-asm/holds-inline-ptx.js";
-import { includeReader } from "../../../project/includes.js";
-import { inputName, readDocument } from "../../../project/read-input.js";
-import type { Target } from "../../../targets/targets.js";
+} from "../../check/portability.js";
+import { isError } from "../../diagnostics/finding.js";
+import { SourceText } from "../../diagnostics/source-text.js";
+import { UsageError } from "../../diagnostics/usage-error.js";
+import { recognizedIn, withEncodingFinding } from "../../document/check-document.js";
+import { moduleRanges } from "../../document/dump.js";
+import { checkerOptions, type Settings } from "../../document/settings.js";
+import { isCppFile } from "../../inline-asm/holds-inline-ptx.js";
+import type { Target } from "../../targets/targets.js";
+import { includeReader } from "../includes.js";
+import { inputName, readDocument } from "../read-input.js";
 import { type FileTargets, fileTargets } from "./report.js";
 
 /** nvcc writes the header for each architecture, so only the statements compiled for it can bar one. */
 async function judgeCpp(source: SourceText, settings: Settings): Promise<FileTargets> {
-  const { checkInlineAsm } = await import("../../../inline-asm/check-inline-asm.js");
+  const { checkInlineAsm } = await import("../../inline-asm/check-inline-asm.js");
   const { archs: asked, toolkit } = checkerOptions(settings);
   const archs = asked.length > 0 ? asked : defaultArchs(toolkit);
   const { findings, counts, bars } = checkInlineAsm(source, {
@@ -52,12 +52,14 @@ export async function judgeFile(path: string, settings: Settings): Promise<FileT
     throw new UsageError(`${path} is a binary`, "ptxtool inspect shows the GPUs that it runs on");
   const source = new SourceText(inputName(path), document.text);
   if (isCppFile(path)) return [await judgeCpp(source, settings)];
-  const dumped = modulesInDump(source.text) ?? [];
-  return (dumped.length > 0 ? dumped : [undefined]).map((range) => {
+  return moduleRanges(source.text).map((range) => {
     const portability = judgePortability(source, { ...checkerOptions(settings), range });
-    return fileTargets(source, {
-      ...portability,
-      errors: recognize(source.text, portability.errors) ?? portability.errors,
-    });
+    const errors = withEncodingFinding(recognizedIn(source, range, portability.errors), document).filter(
+      isError,
+    );
+    return fileTargets(
+      source,
+      errors.length > portability.errors.length ? { errors, verdicts: [] } : { ...portability, errors },
+    );
   });
 }

@@ -1,6 +1,7 @@
+import { NARROW_PARAMETER, PRINTF_ARGUMENT } from "../abi/module-rules.js";
 import { encloses } from "../ast/span.js";
 import { type Finding, isError } from "../diagnostics/finding.js";
-import { NARROW_PARAMETER, PRINTF_ARGUMENT } from "./module-rules.js";
+import { misalignedAccess } from "../lint/memory/misaligned-access.js";
 
 /**
  * Keeps one finding where another layer sees the same cause. A value at the wrong offset of a vprintf buffer is
@@ -12,6 +13,6 @@ export function withoutEchoes(findings: Finding[]): Finding[] {
   const blamed = findings.flatMap((finding) => (isError(finding) ? (finding.notes ?? []) : []));
   return findings.filter(({ rule, span }) => {
     if (rule === NARROW_PARAMETER) return !blamed.some((note) => encloses(span, note.span));
-    return rule.name !== "misaligned-access" || !stores.some((store) => encloses(store.span, span));
+    return rule !== misalignedAccess.rule || !stores.some((store) => encloses(store.span, span));
   });
 }

@@ -1,13 +1,14 @@
-import { interfacePass, type ModuleInterface } from "../../../abi/interface.js";
-import { checkLink } from "../../../abi/link/check-link.js";
-import { UNDEFINED_SYMBOL } from "../../../abi/program-rules.js";
-import { DEFAULT_PASSES } from "../../../check/check-module.js";
-import { type Finding, isError } from "../../../diagnostics/finding.js";
-import type { SourceText } from "../../../diagnostics/source-text.js";
-import { checkPtxText, wantedFindings, withEncodingFinding } from "../../../document/check-document.js";
-import { unusedSuppression } from "../../../document/rules.js";
-import { checkerOptions, type Settings } from "../../../document/settings.js";
-import type { Checker, CheckRequest } from "../../../driver/build/host.js";
+import { interfacePass, type ModuleInterface } from "../abi/interface.js";
+import { checkLink } from "../abi/link/check-link.js";
+import { UNDEFINED_SYMBOL } from "../abi/program-rules.js";
+import { DEFAULT_PASSES } from "../check/check-module.js";
+import { type Finding, isError } from "../diagnostics/finding.js";
+import type { SourceText } from "../diagnostics/source-text.js";
+import { checkPtxText, wantedFindings, withEncodingFinding } from "../document/check-document.js";
+import { unusedSuppression } from "../document/rules.js";
+import { checkerOptions, type Settings } from "../document/settings.js";
+import type { Checker, CheckRequest } from "../driver/build/host.js";
+import { wholesOf } from "../driver/part-names.js";
 
 /** The levels that the config gives the rules, for each input. */
 export type RulesOfFiles = ReadonlyMap<string, Settings["rules"]>;
@@ -39,9 +40,8 @@ function check(request: CheckRequest, settingsFor: (source: SourceText) => Setti
 }
 
 export function checkerFor(rules: RulesOfFiles): Checker {
-  // The PTX of `k.cu` is called `k.cu(compute_90.ptx)`.
   const settingsFor = ({ path }: SourceText): Settings => ({
-    rules: rules.get(path) ?? rules.get(path.replace(/\(\w+\.ptx\)$/, "")),
+    rules: rules.get(wholesOf(path).find((whole) => rules.has(whole)) ?? path),
   });
   return {
     check: (request) => check(request, settingsFor),

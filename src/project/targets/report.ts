@@ -6,12 +6,12 @@ import {
   type Portability,
   type Setting,
   type Verdict,
-} from "../../../check/portability.js";
-import { type AsmCounts, type Diagnostic, toFileReport } from "../../../diagnostics/diagnostic.js";
-import type { SourceText } from "../../../diagnostics/source-text.js";
-import { buildsFor } from "../../../targets/compatibility.js";
-import type { Target } from "../../../targets/targets.js";
-import { formatVersion, type Version } from "../../../targets/versions.js";
+} from "../../check/portability.js";
+import { type AsmCounts, type Diagnostic, toFileReport } from "../../diagnostics/diagnostic.js";
+import type { SourceText } from "../../diagnostics/source-text.js";
+import { buildsFor } from "../../targets/compatibility.js";
+import type { Target } from "../../targets/targets.js";
+import { formatVersion, type Version } from "../../targets/versions.js";
 
 /** A header, and the first toolkit and driver that take it. Those are null for a PTX newer than any known. */
 export interface Needs {

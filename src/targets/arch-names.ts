@@ -1,4 +1,4 @@
-import type { Target } from "../targets/targets.js";
+import type { Target } from "./targets.js";
 
 /** compute_90 for sm_90 */
 export function virtualName(arch: string): string {

@@ -1,0 +1,80 @@
+import type { ModuleInterface } from "../abi/interface.js";
+import type { PassFactory } from "../analysis/model.js";
+import { DEFAULT_PASSES } from "../check/check-module.js";
+import type { IncludeReader } from "../cpp/preprocessing/include-reader.js";
+import type { AsmCounts, FileReport } from "../diagnostics/diagnostic.js";
+import type { Finding } from "../diagnostics/finding.js";
+import type { SourceText } from "../diagnostics/source-text.js";
+import { checkPtxText, reportOn } from "../document/check-document.js";
+import { checkerOptions, type Settings } from "../document/settings.js";
+import { isCppFile } from "../inline-asm/holds-inline-ptx.js";
+
+/** A text and its findings, before comments and levels are applied. */
+export interface CheckedText {
+  readonly source: SourceText;
+  readonly findings: readonly Finding[];
+  readonly inlineAsm?: AsmCounts;
+  /** Of its modules, when `--link` or `--header` needs them. */
+  readonly interfaces?: readonly ModuleInterface[];
+}
+
+export interface Hooks {
+  /** Sees each function, to show progress. */
+  readonly pass?: PassFactory;
+  /** The text's findings, when other threads have made them. */
+  readonly known?: readonly Finding[] | undefined;
+  /** Takes a checked text in place of its being reported at once. */
+  readonly keep?: ((checked: CheckedText) => void) | undefined;
+}
+
+const includeReaders = new Map<string, IncludeReader>();
+
+export function needsWholeProgram({ link, headers }: Settings): boolean {
+  return link === true || (headers ?? []).length > 0;
+}
+
+/** Headers are read once for each list of folders. A long-lived process must forget them when files change. */
+export function forgetIncludes(): void {
+  includeReaders.clear();
+}
+
+async function checkCpp(source: SourceText, settings: Settings): Promise<CheckedText> {
+  const [{ checkInlineAsm }, { includeReader }] = await Promise.all([
+    import("../inline-asm/check-inline-asm.js"),
+    import("./includes.js"),
+  ]);
+  const { includeFolders = [], defines, undefines, host } = settings;
+  const key = includeFolders.join("\0");
+  const readInclude = includeReaders.get(key) ?? includeReader(includeFolders);
+  includeReaders.set(key, readInclude);
+  const { findings, counts } = checkInlineAsm(source, {
+    ...checkerOptions(settings),
+    defines,
+    undefines,
+    host,
+    readInclude,
+  });
+  return { source, findings, inlineAsm: counts };
+}
+
+/** Checks PTX, or the inline PTX of a C++ source, as the text's name says. */
+export async function checkText(
+  source: SourceText,
+  settings: Settings,
+  hooks: Hooks = {},
+): Promise<CheckedText> {
+  if (isCppFile(source.path)) return checkCpp(source, settings);
+  const interfaces: ModuleInterface[] = [];
+  const passes = [...DEFAULT_PASSES, ...(hooks.pass ? [hooks.pass] : [])];
+  if (needsWholeProgram(settings))
+    passes.push((await import("../abi/interface.js")).interfacePass((found) => interfaces.push(found)));
+  return {
+    source,
+    findings: hooks.known ?? checkPtxText(source, { ...checkerOptions(settings), passes }),
+    interfaces,
+  };
+}
+
+export function reportOf({ source, findings, inlineAsm }: CheckedText, settings: Settings): FileReport {
+  return { ...reportOn(source, findings, settings), ...(inlineAsm && { inlineAsm }) };
+}

@@ -1,0 +1,74 @@
+import type { FileReport } from "../diagnostics/diagnostic.js";
+import { SourceText } from "../diagnostics/source-text.js";
+import { UsageError } from "../diagnostics/usage-error.js";
+import { checkPtxText, wantedFindings, withEncodingFinding } from "../document/check-document.js";
+import { modulesInDump } from "../document/dump.js";
+import { type Decoded, encode } from "../document/encoding.js";
+import { checkerOptions } from "../document/settings.js";
+import { type CheckedText, checkText, type Hooks, reportOf } from "./check-text.js";
+import type { Job, Outcome } from "./job.js";
+import { readDocument, STDIN } from "./read-input.js";
+import { withPtxas } from "./with-ptxas.js";
+
+async function checkDocument(document: Decoded, job: Job, hooks: Hooks): Promise<CheckedText> {
+  const checked = await checkText(new SourceText(job.name, document.text), job.settings, hooks);
+  return checked.inlineAsm
+    ? checked
+    : { ...checked, findings: withEncodingFinding(checked.findings, document) };
+}
+
+async function fix(
+  original: Decoded,
+  job: Job,
+): Promise<{ document: Decoded } & Pick<Outcome, "fixed" | "output">> {
+  const { fixAll } = await import("../document/fixes.js");
+  const document = await fixAll(original, async (current) => {
+    const { findings, source } = await checkDocument(current, job, {});
+    return wantedFindings(findings, source, job.settings);
+  });
+  const fixed = document !== original;
+  if (job.fix === "diff") {
+    const { unifiedDiff } = await import("./diff.js");
+    return { document: original, fixed, output: fixed ? unifiedDiff(job.name, original, document) : "" };
+  }
+  if (job.path === STDIN) return { document, fixed, output: encode(document) };
+  if (fixed) (await import("../driver/atomic-write.js")).writeAtomically(job.path, encode(document));
+  return { document, fixed };
+}
+
+async function checkBinary(job: Job, reports: FileReport[]): Promise<void> {
+  const { forEachEmbeddedPtx } = await import("../driver/binary/embedded-ptx.js");
+  const options = checkerOptions(job.settings);
+  const count = await forEachEmbeddedPtx(job.path, async (source) => {
+    const checked = await withPtxas({ source, findings: checkPtxText(source, options) }, job);
+    reports.push(reportOf(checked, job.settings));
+  });
+  if (count === 0) throw new UsageError(`${job.name} holds no PTX`, "ptxtool inspect shows what it holds");
+}
+
+/** A binary or a dump may hold one module for several targets, and those are not one program. */
+function requireOneModule(document: Decoded | undefined, { name }: Job): void {
+  if (document && (modulesInDump(document.text)?.length ?? 1) <= 1) return;
+  throw new UsageError(
+    `--link takes one PTX module from each file, but ${name} ${document ? "holds several" : "is a binary"}`,
+    "extract them with cuobjdump -xptx all, and name those that belong together",
+  );
+}
+
+/** A problem with one input does not stop the others, so it is part of the outcome. */
+export async function runJob(job: Job, hooks: Hooks = {}): Promise<Outcome> {
+  const reports: FileReport[] = [];
+  try {
+    const original = readDocument(job.path);
+    if (job.settings.link === true) requireOneModule(original, job);
+    if (original === undefined) return await checkBinary(job, reports).then(() => ({ reports }));
+    const { document, ...changes } = job.fix ? await fix(original, job) : { document: original };
+    const checked = await withPtxas(await checkDocument(document, job, hooks), job);
+    if (hooks.keep) hooks.keep(checked);
+    else reports.push(reportOf(checked, job.settings));
+    return { reports, ...changes };
+  } catch (error) {
+    if (!(error instanceof UsageError)) throw error;
+    return { reports, problem: { message: error.message, help: error.help } };
+  }
+}
