@@ -1,4 +1,4 @@
-// Loads the two bundles of tools/build/split.js with V8's code cache, which spares `check` most of its start-up.
+// Loads the bundles of tools/build/split.js with V8's code cache, which spares `check` most of its start-up.
 // It is CommonJS because Node's ES module loader costs more than checking a small file.
 const { readFileSync } = require("node:fs");
 const { join } = require("node:path");
@@ -30,12 +30,12 @@ function loadBundle(name) {
 }
 
 function requireAny(id) {
-  const name = id.slice(0, 4);
-  if (!id.startsWith("core:") && !id.startsWith("rest:")) return require(id);
+  const [scheme, name, path] = id.split(":");
+  if (scheme !== "bundle") return require(id);
   if (!bundles.has(name)) loadBundle(name);
-  return bundles.get(name).modules[id.slice(5)]();
+  return bundles.get(name).modules[path]();
 }
 
 requireAny.resolve = require.resolve;
 
-module.exports = { main: requireAny("core:src/cli/main.ts"), bundles };
+module.exports = { main: requireAny("bundle:core:src/cli/main.ts"), bundles };

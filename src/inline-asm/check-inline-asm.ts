@@ -10,7 +10,7 @@ import { cannotBuildFor, whyToolkitLacks } from "../targets/compatibility.js";
 import type { InlineAsmOptions, InlineAsmResult } from "./api.js";
 import { Code } from "./code/code.js";
 import { NEVER } from "./code/flow.js";
-import { findFunctions } from "./code/functions.js";
+import { type CppFunction, findFunctions } from "./code/functions.js";
 import { Reach } from "./code/reach.js";
 import { reportCollisions } from "./collisions.js";
 import { StatementFinder } from "./finder.js";
@@ -27,6 +27,11 @@ function buildsOf({ archs = [], toolkit }: InlineAsmOptions): Build[] {
   return (archs.length > 0 ? archs : defaultArchs(toolkit)).map((arch) => buildFor(arch, toolkit));
 }
 
+interface Structure {
+  readonly code: Code;
+  readonly functions: readonly CppFunction[];
+}
+
 class FileChecker {
   private readonly outline: Outline;
   private readonly builds: readonly Build[];
@@ -36,6 +41,7 @@ class FileChecker {
   private readonly names = new SharedNames();
   /** Many translations meet the same fault. */
   private readonly findings = new Map<string, Finding>();
+  private structure: Structure | undefined;
 
   constructor(
     private readonly source: SourceText,
@@ -92,10 +98,16 @@ class FileChecker {
     }
   }
 
-  private visit(tokens: readonly Token[], builds: readonly Build[], isVariation: boolean): void {
+  /** Translations often differ only in which of their tokens are doubtful. */
+  private structureOf(tokens: readonly Token[]): Structure {
+    if (this.structure?.code.isMadeOf(tokens)) return this.structure;
     const code = new Code(tokens);
+    return (this.structure = { code, functions: code.asmKeywords.length > 0 ? findFunctions(code) : [] });
+  }
+
+  private visit(tokens: readonly Token[], builds: readonly Build[], isVariation: boolean): void {
+    const { code, functions } = this.structureOf(tokens);
     if (code.asmKeywords.length === 0) return;
-    const functions = findFunctions(code);
     const sightings = this.finder.find(code, functions, isVariation);
     // These two read all of the code, and a file without faults needs neither.
     let reach: Reach | undefined;

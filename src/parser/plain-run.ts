@@ -1,7 +1,7 @@
 import type { Expression, NameExpression } from "../ast/expressions.js";
 import type { Guard, Instruction, Statement } from "../ast/statements.js";
-import { binaryNode } from "./binary-node.js";
 import { pooledWord } from "../lexer/word-pool.js";
+import { binaryNode } from "./binary-node.js";
 
 const code = (character: string): number => character.charCodeAt(0);
 const [TAB, NEWLINE, RETURN, SPACE] = [9, 10, 13, 32];
@@ -18,6 +18,7 @@ IS_WORD_PART[code("_")] = IS_WORD_PART[code("$")] = 1;
 const HEX_INTEGER = /^0[xX][\da-fA-F]+$/;
 const HEX_FLOAT = /^0(?:[fF][\da-fA-F]{8}|[dD][\da-fA-F]{16})$/;
 const LOC = /\.loc[ \t]+(0|[1-9]\d{0,8})[ \t]+(0|[1-9]\d{0,8})[ \t]+(0|[1-9]\d{0,8})(?=\s)/y;
+const REGISTER = /(\.reg[ \t]+\.(pred|[bsuf]\d+))[ \t]+(%[\w$]+|[A-Za-z_$][\w$]*);/y;
 const LINE_END = /[\r\n]/g;
 const CHUNK_LENGTH = 1 << 15;
 /** Less of a chunk than this may not hold the next instruction. */
@@ -39,7 +40,7 @@ function isDigit(character: number): boolean {
 
 /**
  * A short cut through the lexer and the grammar for what makes up nearly all generated code: a run of instructions
- * with simple operands, with their labels and `.loc` lines. It gives the tree that the grammar would, which a
+ * with simple operands, with their labels, registers and `.loc` lines. It gives the tree that the grammar would, which a
  * property test holds, and leaves all else, every fault too, to the grammar by returning undefined.
  */
 export class PlainRunReader {
@@ -56,7 +57,7 @@ export class PlainRunReader {
     private readonly limit: number,
   ) {}
 
-  /** It ends with an instruction: only what follows a label or a `.loc` shows that it is plain. */
+  /** It ends with a `;`: only what follows a label or a `.loc` shows that it is plain. */
   run(start: number): Statement[] {
     const statements: Statement[] = [];
     let whole = 0;
@@ -65,7 +66,7 @@ export class PlainRunReader {
       const statement = this.statement();
       if (statement === undefined || this.at > this.chunkEnd) break;
       statements.push(statement);
-      if (statement.kind === "instruction") whole = statements.length;
+      if (statement.kind === "instruction" || statement.kind === "variables") whole = statements.length;
     }
     statements.length = whole;
     return statements;
@@ -220,7 +221,7 @@ export class PlainRunReader {
   private statement(): Statement | undefined {
     const start = this.at;
     const first = this.codeAt(start);
-    if (first === DOT) return this.loc();
+    if (first === DOT) return this.loc() ?? this.registers();
     const guard = first === AT ? this.guard() : undefined;
     const opcodeStart = this.at;
     const opcode =
@@ -256,6 +257,38 @@ export class PlainRunReader {
     const end = (this.at = LOC.lastIndex);
     const [file, line, column] = [Number(found[1]), Number(found[2]), Number(found[3])];
     return { kind: "loc", start, end, file, line, column, intermediate: false, inlined: undefined };
+  }
+
+  /** `.reg .pred p;`, as nearly every block of inline PTX has it. */
+  private registers(): Statement | undefined {
+    const start = (REGISTER.lastIndex = this.at);
+    const found = REGISTER.exec(this.text);
+    const [typeName = "", text = ""] = [found?.[2], found?.[3]];
+    if (found === null || isReserved(text)) return undefined;
+    const end = (this.at = REGISTER.lastIndex);
+    const space = { start, end: start + ".reg".length, text: "reg" };
+    const typeEnd = start + (found[1] as string).length;
+    const type = { start: typeEnd - typeName.length - 1, end: typeEnd, text: typeName };
+    const name = { start: end - 1 - text.length, end: end - 1, text };
+    const storage = {
+      start,
+      end: typeEnd,
+      space,
+      bank: undefined,
+      align: undefined,
+      attributes: [],
+      vector: undefined,
+      type,
+    };
+    const declarator = {
+      start: name.start,
+      end: name.end,
+      name,
+      count: undefined,
+      dimensions: [],
+      initializer: undefined,
+    };
+    return { kind: "variables", start, end, linkage: undefined, storage, declarators: [declarator] };
   }
 }
 

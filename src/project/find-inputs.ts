@@ -1,11 +1,11 @@
 import { lstatSync, readdirSync, realpathSync, type Stats, statSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { UsageError } from "../diagnostics/usage-error.js";
-import { decode } from "../document/encoding.js";
 import { fileError } from "../driver/file-error.js";
-import { holdsInlinePtx, isCppFile } from "../inline-asm/holds-inline-ptx.js";
+import { isCppFile } from "../inline-asm/holds-inline-ptx.js";
 import type { ConfigFinder } from "./config.js";
-import { readInput, STDIN } from "./read-input.js";
+import { STDIN } from "./read-input.js";
+import { fileHoldsInlinePtx } from "./sniff-source.js";
 
 interface InputFile {
   readonly path: string;
@@ -32,12 +32,6 @@ async function expandGlob(pattern: string): Promise<string[]> {
   const ignore = pattern.includes("node_modules") ? [] : ["**/node_modules/**"];
   const options = { absolute: isAbsolute(pattern), expandDirectories: false, onlyFiles: false, ignore };
   return (await glob(pattern, options)).sort();
-}
-
-function hasInlinePtx(path: string): boolean {
-  const bytes = readInput(path);
-  // Most sources lack the word, and need no decoding. Only UTF-16, which has zeros, could hide it.
-  return (bytes.includes("asm") || bytes.includes(0)) && holdsInlinePtx(decode(bytes).text);
 }
 
 class InputFinder implements Inputs {
@@ -92,7 +86,8 @@ class InputFinder implements Inputs {
     const stats = wanted ? this.attempt(path, () => statSync(path)) : statQuietly(path);
     if (stats?.isDirectory()) return this.walk(path);
     if (stats === undefined || !wanted || !(named || stats.isFile())) return;
-    if (!named && isCppFile(path) && !(this.withCpp && this.attempt(path, () => hasInlinePtx(path)))) return;
+    if (!named && isCppFile(path) && !(this.withCpp && this.attempt(path, () => fileHoldsInlinePtx(path))))
+      return;
     this.matches++;
     if (this.isNew(stats.isFile() ? realpathSync.native(path) : path))
       this.files.push({ path, bytes: stats.size });

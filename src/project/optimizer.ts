@@ -14,16 +14,15 @@ export type Effort = "none" | "low" | "full";
 /** How much optimising pays on these inputs. */
 export function effortFor(jobs: readonly Job[]): Effort {
   const bytes = totalBytes(jobs);
-  // Standard input has no size, and C++ needs code that is not loaded yet.
-  const isSmallPtx =
-    bytes < BYTES_WORTH_OPTIMIZING && jobs.every(({ path, name }) => path !== STDIN && !isCppFile(name));
-  if (isSmallPtx) return "none";
+  // Standard input has no size, and C++ may include much more.
+  const isSized = jobs.every(({ path, name }) => path !== STDIN && !isCppFile(name));
+  if (isSized && bytes < BYTES_WORTH_OPTIMIZING) return "none";
   return jobs.length >= MANY_FILES && bytes < BYTES_WORTH_FULL_EFFORT ? "low" : "full";
 }
 
 const IS_NODE_20 = process.versions.node.startsWith("20.");
-/** V8 complains of a flag that it does not know, and later Nodes lack this one. */
-const PATIENCE = IS_NODE_20 ? " --interrupt-budget=250000" : "";
+/** V8 complains of a flag that it does not know, and later Nodes lack the first of these. */
+const PATIENCE = IS_NODE_20 ? " --interrupt-budget=250000 --semi-space-growth-factor=16" : "";
 const FLAGS = { none: "--no-opt", low: `--no-turbo-inlining${PATIENCE}` };
 
 type V8 = Pick<typeof import("node:v8"), "setFlagsFromString">;
@@ -43,7 +42,12 @@ async function loadV8(): Promise<V8> {
   }
 }
 
-/** For the whole process. With a flag changed V8 refuses all code caches, so load what is needed first. */
+/** With a flag changed V8 refuses all code caches, so this comes before `limitEffort`. */
+export async function loadCheckers(jobs: readonly Job[]): Promise<void> {
+  if (jobs.some(({ name }) => isCppFile(name))) await import("../inline-asm/check-inline-asm.js");
+}
+
+/** For the whole process. */
 export async function limitEffort(effort: Effort): Promise<void> {
   if (effort !== "full") (await loadV8()).setFlagsFromString(FLAGS[effort]);
 }

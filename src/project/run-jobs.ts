@@ -1,6 +1,6 @@
 import { type CheckedText, needsWholeProgram, reportOf } from "./check-text.js";
 import { type Job, type Outcome, totalBytes } from "./job.js";
-import { effortFor, limitEffort, restoreCaches } from "./optimizer.js";
+import { effortFor, limitEffort, loadCheckers, restoreCaches } from "./optimizer.js";
 import { STDIN } from "./read-input.js";
 import { runJob } from "./run-job.js";
 import { withProgress } from "./tasks.js";
@@ -39,6 +39,7 @@ export async function runJobs(
   const threads = await workersFor(jobs, wanted);
   if (threads > 0) return (await import("./threads.js")).runInThreads(jobs, threads, showProgress);
   const effort = effortFor(jobs);
+  await loadCheckers(jobs);
   await limitEffort(effort);
   const outcomes = await runHere(jobs, showProgress);
   await restoreCaches(effort);

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { parentPort, Worker, workerData } from "node:worker_threads";
 import { UsageError } from "../diagnostics/usage-error.js";
 import type { Job, Outcome } from "./job.js";
-import { type Effort, effortFor, limitEffort } from "./optimizer.js";
+import { type Effort, effortFor, limitEffort, loadCheckers } from "./optimizer.js";
 import { joinResults, planTasks, runTask, type Task, type TaskResult } from "./tasks.js";
 
 const NEXT_TASK = 0;
@@ -23,6 +23,7 @@ type Message = readonly [taskIndex: number, result: TaskResult];
 /** A worker's whole life: it takes the next task until none is left. */
 export async function serve(): Promise<void> {
   const { tasks, counters, effort } = workerData as Shared;
+  await loadCheckers(tasks.map(({ job }) => job));
   if (Atomics.sub(counters, WORKERS_LOADING, 1n) === 1n) await limitEffort(effort);
   const advance = (bytes: number): void => void Atomics.add(counters, BYTES_DONE, BigInt(Math.round(bytes)));
   for (;;) {

@@ -22,9 +22,9 @@ it("a check of plain PTX loads only the core, from its cache", () => {
   expect(bundlesFor({ "k.ptx": CLEAN }, "check", "k.ptx")).toEqual({ core: true });
 });
 
-it("the rest comes from its cache too, before and after the optimiser is held back", () => {
+it("the others come from their caches too, before and after the optimiser is held back", () => {
   const cu = '__device__ void f() { asm("exit;"); }';
-  expect(bundlesFor({ "k.cu": cu }, "check", "k.cu")).toEqual({ core: true, rest: true });
+  expect(bundlesFor({ "k.cu": cu }, "check", "k.cu")).toEqual({ core: true, asm: true });
   expect(bundlesFor({ "k.ptx": CLEAN }, "check", "k.ptx", "--format", "sarif")).toEqual({
     core: true,
     rest: true,

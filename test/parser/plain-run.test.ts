@@ -50,6 +50,8 @@ it("and for any mix of the parts of an instruction", { timeout }, () => {
     "{ op {#}, b; }",
     "{ @p op a#; }",
     "{ x; #op a; }",
+    "{ .reg .b32 #; op a; }",
+    "{ .reg .pred p#; .reg .f32 q; }",
   );
   const filling = fc.array(fc.constantFrom(...PARTS), { minLength: 1, maxLength: 4 });
   const texts = fc.array(

@@ -43,15 +43,26 @@ const command = {
   plugins: [...common.plugins, lazyChildProcess, quickMixins],
 };
 
-for (const name of ["core", "rest"]) rmSync(`dist/${name}.cache`, { force: true });
+const MAIN = "src/cli/main.ts";
+const FLAT_BUNDLES = {
+  core: [MAIN, "src/cli/commands/check.ts"],
+  asm: ["src/inline-asm/check-inline-asm.ts", "src/project/includes.ts"],
+  threads: ["src/project/threads.ts"],
+};
+/** For each bundle with a code cache, the check that fills it. */
+const WARM_UPS = {
+  core: ["tools/build/warm-up.ptx", "docs/samples/widen.ptx", "--no-config"],
+  asm: ["tools/build/warm-up.cu", "--no-config"],
+  rest: ["docs/samples/widen.ptx", "--config", "tools/build/warm-up.json", "--format", "sarif"],
+};
+
+for (const name in WARM_UPS) rmSync(`dist/${name}.cache`, { force: true });
 await Promise.all([
-  buildSplit(command, ["src/cli/main.ts", "src/cli/commands/check.ts"], "dist"),
+  buildSplit(command, MAIN, FLAT_BUNDLES, "dist"),
   build({ ...common, entryPoints: ["src/index.ts"], outfile: "dist/index.js", format: "esm" }),
   build({ ...common, entryPoints: ["src/index.ts"], outfile: "dist/index.cjs", format: "cjs" }),
 ]);
-const warmUp = (name, ...files) => node("tools/build/code-cache.cjs", name, "check", "--no-config", ...files);
-warmUp("core", "tools/build/warm-up.ptx", "docs/samples/widen.ptx");
-warmUp("rest", "tools/build/warm-up.cu");
+for (const name in WARM_UPS) node("tools/build/code-cache.cjs", name, "check", ...WARM_UPS[name]);
 if (!process.argv.includes("--no-types")) {
   node(require.resolve("typescript/bin/tsc"), "--project", "tools/build/tsconfig.types.json");
 }

@@ -1,9 +1,13 @@
-// The command is two bundles. `core` is all that a check of plain PTX loads, and `rest` whatever else is imported
-// later. esbuild's own splitting makes dozens of ES modules, which have no code cache. Each bundle exports a table
-// of the modules that the other needs, and bin/load.js answers `require("core:…")` and `require("rest:…")` from it.
+// The command is a few bundles, so that a run loads little that it does not need. esbuild's own splitting makes
+// dozens of ES modules, which have no code cache. Each bundle exports a table of the modules that the others need,
+// and bin/load.js answers `require("bundle:NAME:PATH")` from it.
+//
+// A flat bundle sets up all its modules when it is loaded, and V8 can take their constants as such. What is in no
+// flat bundle goes to `rest`, where each module is set up when it is first imported.
 import { relative, resolve, sep } from "node:path";
 import { build } from "esbuild";
 
+const REST = "rest";
 const DRY_RUN = { outdir: "unwritten", write: false, metafile: true };
 
 /** For each module, by path: what it imports. */
@@ -25,24 +29,24 @@ function staticClosure(graph, roots) {
 }
 
 /**
- * The imports that go through the tables, from `importer specifier` to the module's path. So do the core's late
- * imports of itself, for which esbuild would make every module lazy, at a cost.
+ * The imports that go through the tables, from `importer specifier` to the module's path. So do a flat bundle's
+ * late imports of itself, for which esbuild would make its modules lazy.
  */
-function tableImports(graph, core) {
+function tableImports(graph, homeOf) {
   const found = new Map();
   for (const [from, imports] of graph) {
     for (const { path, original, kind } of imports) {
-      if (core.has(from) !== core.has(path) || (core.has(from) && kind === "dynamic-import"))
+      if (homeOf(from) !== homeOf(path) || (homeOf(from) !== REST && kind === "dynamic-import"))
         found.set(`${from} ${original}`, path);
     }
   }
   return found;
 }
 
-function throughTables(imports, core) {
+function throughTables(imports, homeOf) {
   const find = ({ importer, path }) => {
     const target = imports.get(`${relative(".", importer).replaceAll(sep, "/")} ${path}`);
-    return target && { path: `${core.has(target) ? "core" : "rest"}:${target}`, external: true };
+    return target && { path: `bundle:${homeOf(target)}:${target}`, external: true };
   };
   return { name: "through tables", setup: (bundler) => bundler.onResolve({ filter: /./ }, find) };
 }
@@ -53,7 +57,7 @@ async function exportedNames(paths) {
   return new Map(Object.values(metafile.outputs).map(({ entryPoint, exports }) => [entryPoint, exports]));
 }
 
-async function coreEntry(paths) {
+async function flatEntry(paths) {
   const names = await exportedNames(paths);
   const listed = (path, index, write) => names.get(path).map((name) => write(name, `${name}$${index}`));
   const imports = paths.map(
@@ -66,25 +70,27 @@ async function coreEntry(paths) {
   return `${imports.join("\n")}\nexport const modules = { ${rows} };`;
 }
 
-function restEntry(paths) {
+function lazyEntry(paths) {
   return `export const modules = { ${paths.map((path) => `"${path}": () => require("./${path}")`)} };`;
 }
 
-/** `roots` are the entry of the command, and the modules that it imports later but that belong to the core. */
-export async function buildSplit(options, roots, folder) {
-  const graph = await importGraph(options, roots[0]);
-  const core = staticClosure(graph, roots);
-  const imports = tableImports(graph, core);
-  const listed = [...new Set([...roots, ...imports.values()])];
-  const bundle = (name, contents) =>
-    build({
+/** `flat` gives each flat bundle's roots. A module goes to the first that needs it. */
+export async function buildSplit(options, entry, flat, folder) {
+  const graph = await importGraph(options, entry);
+  const closures = Object.entries(flat).map(([name, roots]) => [name, staticClosure(graph, roots)]);
+  const homeOf = (path) => closures.find(([, paths]) => paths.has(path))?.[0] ?? REST;
+  const imports = tableImports(graph, homeOf);
+  const bundle = async (name) => {
+    const listed = [...new Set([entry, ...imports.values()])].filter((path) => homeOf(path) === name);
+    await build({
       ...options,
-      stdin: { contents, resolveDir: resolve(".") },
+      stdin: {
+        contents: name === REST ? lazyEntry(listed) : await flatEntry(listed),
+        resolveDir: resolve("."),
+      },
       outfile: `${folder}/${name}.cjs`,
-      plugins: [throughTables(imports, core), ...options.plugins],
+      plugins: [throughTables(imports, homeOf), ...options.plugins],
     });
-  await Promise.all([
-    bundle("core", await coreEntry(listed.filter((path) => core.has(path)))),
-    bundle("rest", restEntry(listed.filter((path) => !core.has(path)))),
-  ]);
+  };
+  await Promise.all([...Object.keys(flat), REST].map(bundle));
 }

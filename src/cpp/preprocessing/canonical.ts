@@ -9,6 +9,7 @@ const pool = new Array<string>(SLOTS).fill("");
 export function canonical(text: string, start: number, end: number): string {
   const length = end - start;
   if (length > LONGEST_POOLED) return text.slice(start, end);
+  if (length === 1) return text.charAt(start);
   let hash = length;
   for (let at = start; at < end; at++) hash = (Math.imul(hash, 31) + text.charCodeAt(at)) | 0;
   const slot = Math.imul(hash, 0x9e3779b1) >>> 19;

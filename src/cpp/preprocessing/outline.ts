@@ -44,18 +44,17 @@ export type Group = Branch[];
 export type Part = Passage | Group;
 
 const OPAQUE = String.raw`${COMMENT}|(?<![\w$])(?:u8|[uUL])?${RAW_STRING}|${STRING}|(?<![\da-fA-F])${CHARACTER}`;
-const NEXT_HASH = new RegExp(`${OPAQUE}|#`, "g");
-const NEXT_LINE_END = new RegExp(String.raw`${OPAQUE}|\\\r?\n|\n`, "g");
+/** The count is bounded because the pattern's stack grows with it. */
+const BEFORE_HASH = new RegExp(String.raw`(?:[^#"'/RuUL]+|${OPAQUE}|[^#]){1,1000}`, "y");
+const BEFORE_LINE_END = new RegExp(String.raw`(?:[^\n\\"'/RuUL]+|${OPAQUE}|\\\r?\n|[^\n]){1,1000}`, "y");
 const DIRECTIVE_NAME = /[ \t]*(\w*)/y;
 const FIRST_NAME = /[A-Za-z_$][\w$]*/;
 
-/** The first `character` from `start` on that is in no comment or literal. */
-function find(pattern: RegExp, character: string, text: string, start: number): number {
-  pattern.lastIndex = start;
-  for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
-    if (match[0] === character) return match.index;
-  }
-  return text.length;
+/** The end of all that the pattern takes from `start` on. */
+function skip(pattern: RegExp, text: string, start: number): number {
+  let at = (pattern.lastIndex = start);
+  while (pattern.test(text)) at = pattern.lastIndex;
+  return at;
 }
 
 function startsLine(text: string, at: number): boolean {
@@ -83,13 +82,13 @@ export class Outline {
     readonly isChecked: boolean,
   ) {
     let codeStart = 0;
-    for (let at = 0; (at = find(NEXT_HASH, "#", text, at)) < text.length;) {
+    for (let at = 0; (at = skip(BEFORE_HASH, text, at)) < text.length;) {
       if (!startsLine(text, at++)) continue;
       this.addCode(codeStart, at - 1);
       DIRECTIVE_NAME.lastIndex = at;
       const name = DIRECTIVE_NAME.exec(text)?.[1] ?? "";
       const start = DIRECTIVE_NAME.lastIndex;
-      codeStart = at = find(NEXT_LINE_END, "\n", text, start);
+      codeStart = at = skip(BEFORE_LINE_END, text, start);
       if (name !== "") this.add(new Passage(name, { start, end: at }, this));
     }
     this.addCode(codeStart, text.length);

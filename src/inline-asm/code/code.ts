@@ -46,6 +46,13 @@ export class Code {
     }
   }
 
+  isMadeOf(others: readonly Token[]): boolean {
+    const { tokens } = this;
+    if (others.length !== tokens.length) return false;
+    for (let at = 0; at < tokens.length; at++) if (others[at] !== tokens[at]) return false;
+    return true;
+  }
+
   text(at: number): string {
     // Reading outside an array would make V8 give up its quick code for all later reads.
     return at >= 0 && at < this.tokens.length ? (this.tokens[at] as Token).text : "";
