@@ -17,7 +17,7 @@ export function precomputed(path) {
   };
 }
 
-export function endingIn(path) {
+function endingIn(path) {
   return new RegExp(`${path.replaceAll("/", String.raw`[\\/]`)}$`);
 }
 
