@@ -148,7 +148,7 @@ export function evaluateConstant(node: Expression): Constant | ConstantFault {
       const [only] = node.elements;
       return only && node.elements.length === 1
         ? evaluateConstant(only)
-        : fault(node, "one constant is needed here");
+        : fault(node, "one constant is needed here; a vector is written in { }");
     }
     case "unary": {
       const operand = evaluateTerm(node.operand);

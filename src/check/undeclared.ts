@@ -14,6 +14,16 @@ const MOST_NAMES_ADVISED = 100;
 const MOST_CANDIDATES = 5000;
 const OPTIX_FUNCTION = /^_(optix|rti?)_/;
 
+export const DECLARE_IT = "declare it above its first use";
+/** CUDA C++'s built-in variables, in lower case. */
+const CUDA_NAMES: ReadonlyMap<string, string> = new Map([
+  ["threadidx", "%tid"],
+  ["blockidx", "%ctaid"],
+  ["blockdim", "%ntid"],
+  ["griddim", "%nctaid"],
+  ["warpsize", "WARP_SZ"],
+]);
+
 interface Use {
   readonly name: string;
   readonly span: Span;
@@ -108,6 +118,8 @@ export class UndeclaredNames {
 }
 
 function advise(name: string, scope: Scope, model: FunctionModel | undefined): FindingDetails {
+  const inPtx = CUDA_NAMES.get(name.replace(/^%/, "").toLowerCase());
+  if (inPtx !== undefined) return { help: `PTX calls it ${inPtx}` };
   const scopes = scope.chain();
   const numbered = splitNumbered(name);
   const range = numbered && scopes.map((outer) => outer.rangeNamed(numbered.prefix)).find(Boolean);
@@ -134,7 +146,7 @@ function advise(name: string, scope: Scope, model: FunctionModel | undefined): F
     candidates.push(...fitting.map(({ prefix }) => `${prefix}${numbered?.index}`));
   }
   const [near] = nearNames(name, candidates, 1);
-  if (near === undefined) return { help: "declare it above its first use" };
+  if (near === undefined) return { help: DECLARE_IT };
   const symbol = declaredIn(scope, near);
   return { help: `did you mean ${clipped(near)}${symbol ? `, ${describeSymbol(symbol)}` : ""}?` };
 }

@@ -129,7 +129,8 @@ class FileChecker {
         // nvcc checks constraints before it removes dead code.
         if (finding.rule === asmConstraint)
           this.collect(finding, { site, isDoubtful: isDoubtful || mayBeUnread });
-        else if (position?.presence !== NEVER) this.collect(finding, where);
+        else if (position?.presence !== NEVER)
+          this.collect(finding, { site, isDoubtful: where.isDoubtful || mayBeUnread });
       }
       if (position?.presence === NEVER) continue;
 

@@ -35,6 +35,19 @@ export const asmPercent: Rule = {
   ),
 };
 
+export const asmCommentedOut: Rule = {
+  name: "asm-commented-out",
+  severity: "warning",
+  summary: "A // comment in an asm string runs on into the next string.",
+  explanation:
+    "The compiler joins the strings with nothing between them, so a comment without \\n at its end takes the " +
+    "following instructions with it.",
+  example: example(
+    'asm("add.s32 %0, %0, 1; // one"\n      "add.s32 %0, %0, 2;" : "+r"(x));',
+    'asm("add.s32 %0, %0, 1; // one\\n"\n      "add.s32 %0, %0, 2;" : "+r"(x));',
+  ),
+};
+
 export const asmConstraint: Rule = {
   name: "asm-constraint",
   severity: "error",
@@ -104,6 +117,7 @@ export const asmMayBeDropped: Rule = {
 export const INLINE_ASM_RULES: readonly Rule[] = [
   asmOperandNumber,
   asmPercent,
+  asmCommentedOut,
   asmConstraint,
   asmInputWritten,
   asmOutputRead,

@@ -1,5 +1,6 @@
 import { splitNumbered } from "../analysis/scope.js";
 import type { Span } from "../ast/span.js";
+import { DECLARE_IT } from "../check/undeclared.js";
 import type { Finding } from "../diagnostics/finding.js";
 import { syntax } from "../parser/rules.js";
 import type { Code } from "./code/code.js";
@@ -50,7 +51,11 @@ export class SharedNames {
       const message = isSure
         ? finding.message
         : finding.message.replace(/not declared$/, "declared by no statement in this file");
-      collect({ ...finding, message, severity: isSure ? "error" : "warning" }, where);
+      const help =
+        finding.help === DECLARE_IT
+          ? "pass a C++ variable as an operand, or declare the name with .reg"
+          : finding.help;
+      collect({ ...finding, message, help, severity: isSure ? "error" : "warning" }, where);
     }
     for (const [brace, partner] of [
       ["{", "}"],

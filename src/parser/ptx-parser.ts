@@ -125,6 +125,7 @@ export class PtxParser extends StatementGrammar {
   private nextStatement(): Statement {
     const first = this.peek(1);
     const { depth, openBlocks } = this;
+    if (this.hasLoneColon()) return this.skipLoneColon();
     try {
       const isInstruction =
         first.tokenType === Token.At ||
@@ -150,6 +151,23 @@ export class PtxParser extends StatementGrammar {
     }
   }
 
+  /** `ld.shared:cta.u32`, which the grammar would take for a label and an instruction. */
+  private hasLoneColon(): boolean {
+    const [word, colon] = [this.peek(1), this.peek(2)];
+    if (colon.tokenType !== Token.Colon || word.tokenType !== Token.Word || !word.image.includes("."))
+      return false;
+    return /\w/.test(this.text.charAt(colon.startOffset + 1));
+  }
+
+  private skipLoneColon(): Statement {
+    const start = this.nextStart;
+    this.report(syntax, tokenSpan(this.peek(2)), "a modifier's parts are joined by '::'", {
+      help: "add a second ':'",
+    });
+    this.skipStatement(Token.Word, start);
+    return { kind: "invalid", start, end: this.consumedEnd };
+  }
+
   private skipComment(start: number, comment: Span): Statement {
     this.report(syntax, comment, "';' starts no comment in PTX", { help: "write // before the text" });
     while (this.nextStart < comment.end && this.peek(1).tokenType !== EOF) this.consumeToken();
@@ -158,7 +176,9 @@ export class PtxParser extends StatementGrammar {
 
   protected nextStartsStatement(): boolean {
     const next = this.peek(1).tokenType;
-    return next === Token.RightBrace || next === EOF || (STATEMENT_STARTS.has(next) && this.nextStartsLine());
+    // A '}' with a ',' after it ends a vector, and no block.
+    if (next === Token.RightBrace) return this.peek(2).tokenType !== Token.Comma;
+    return next === EOF || (STATEMENT_STARTS.has(next) && this.nextStartsLine());
   }
 
   /** Moves past the broken statement that began at `start`: to its `;`, or to what clearly is the next one. */
@@ -184,12 +204,18 @@ export class PtxParser extends StatementGrammar {
       const next = this.peek(1).tokenType;
       if (next === EOF || next === Token.PlainRun) return;
       if (moved && continuesHeader && next === Token.LeftBrace && !isInitializer) return;
+      if (moved && next === Token.LeftBrace && braces === 0 && this.isConditionOfBlock(start)) return;
       if (moved && this.endsBrokenStatement(first, isFunction, braces)) return;
       track(next);
       this.consumeToken();
       if (next === Token.Semicolon && !(isFunction && PARAMETER_LIST.test(this.peek(1).image))) return;
       if (next === Token.RightBrace && (first === Token.Section || first === Token.RightBrace)) return;
     }
+  }
+
+  /** `if (p) {`: the block is still read, so that its '}' ends no other. */
+  private isConditionOfBlock(start: number): boolean {
+    return this.openBlocks > 0 && /^@!?[\w%$]+$|\)$/.test(this.text.slice(start, this.consumedEnd));
   }
 
   private endsBrokenStatement(first: TokenType, isFunction: boolean, braces: number): boolean {

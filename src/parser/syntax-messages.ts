@@ -11,6 +11,7 @@ interface SyntaxProblem {
   readonly help?: string | undefined;
 }
 
+const LOOK_BACK = 80;
 const PLACEHOLDER = /@\w+@|\$\{\w+\}|\{\{ ?\w+ ?\}\}/y;
 const BRACED_PLACEHOLDER = /\{\w+\}/y;
 
@@ -45,11 +46,15 @@ function describeMalformed(token: IToken): Omit<SyntaxProblem, "span"> | undefin
     case Token.UnclosedComment:
       return { message: "this comment is never closed", help: "end it with */" };
     case Token.Preprocessor:
+      if (!/^#\s*(include|define|undef|if|el|endif|pragma|error|line)/.test(token.image))
+        return { message: "'#' starts no comment in PTX", help: "write // before the text" };
       return {
         message: `${shown.split(" ")[0]} is a preprocessor line, and ptxas runs no preprocessor`,
         help: "run the file through cpp first, or use // for a comment",
       };
     case Token.Stray: {
+      if (token.image === "'")
+        return { message: "PTX has no character constants", help: "write the character's code" };
       const name = /^[ -~]/.test(shown) ? `'${shown}'` : `the character ${codePointName(token.image)}`;
       return { message: `${name} cannot stand here` };
     }
@@ -62,6 +67,22 @@ function misspeltDirective(token: IToken): string | undefined {
   if (token.tokenType === Token.DotWord) return didYouMean(token.image, Token.KEYWORDS.keys());
   const lacksDot = token.tokenType === Token.Word && Token.KEYWORDS.has(`.${token.image}`);
   return lacksDot ? `did you mean .${token.image}?` : undefined;
+}
+
+function dottedLabel(text: string, { tokenType, image, startOffset }: IToken): string | undefined {
+  const isLabel = tokenType === Token.DotWord && text[startOffset + image.length] === ":";
+  return isLabel ? `a label cannot start with '.'; write $${clipped(image.slice(1))}` : undefined;
+}
+
+function lostOperand(text: string, token: IToken, previous: IToken, expected: string): string | undefined {
+  if (expected === "an operand" && previous.tokenType === Token.Comma)
+    return "drop the ',' before it, or add an operand";
+  if (expected === "an operand" && token.tokenType === Token.StringLiteral) return "list the bytes in { }";
+  // The next line's opcode was read as the last operand.
+  const isOpcode =
+    /^[a-z]\w*\.\w/.test(previous.image) &&
+    /,\s*\n\s*$/.test(text.slice(Math.max(0, previous.startOffset - LOOK_BACK), previous.startOffset));
+  return isOpcode ? "the line above ends in ',': is its last operand missing?" : undefined;
 }
 
 function lostComma({ tokenType, image }: IToken, expected: string): string | undefined {
@@ -101,7 +122,11 @@ export function describeUnexpected(
   return {
     span,
     message: `expected ${expected}, but found '${found}'`,
-    help: misspeltDirective(token) ?? lostComma(token, expected),
+    help:
+      dottedLabel(text, token) ??
+      misspeltDirective(token) ??
+      lostOperand(text, token, previous, expected) ??
+      lostComma(token, expected),
   };
 }
 

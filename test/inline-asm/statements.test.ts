@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { holdsInlinePtx } from "../../src/inline-asm/holds-inline-ptx.js";
-import { check, kernel } from "./support.js";
+import { check, GATE_ERROR, GATE_WARNING, GATED, kernel } from "./support.js";
 
 const raw = String.raw;
 
@@ -22,6 +22,7 @@ describe("correct statements are silent, and counted as checked", () => {
     'asm("st.global.s32 [%0], %1;" :: "l"(p), "r"(x));',
     'asm("atom.global.add.s32 %0, [%1], 1;" : "=r"(x) : "l"(p) : "memory");',
     'asm volatile("" ::: "memory");',
+    'asm("cp.async.wait_group %0;" :: "n"(sizeof(a) - 1));',
     'constexpr static int N = 1; asm("cp.async.wait_group %0;" :: "n"(N));',
     '{ long long a = 1; } asm("mov.b32 %0, %1;" : "=r"(x) : "r"(a));',
     '{ Word w = g(); asm("mov.b32 %0, %1;" : "=r"(x) : "r"(w)); }',
@@ -47,6 +48,11 @@ describe("a fault gives one finding, at its place in the C++ source", () => {
     ],
     ['asm("add.s32 %0, %1, %2;" : "+r"(x) : "r"(a));', "error asm-operand-number: %2"],
     ['asm("mov.b32 %0, 1; // %7" : "=r"(x));', "error asm-operand-number: %7"],
+    ['asm volatile("cp.async.wait_group %0;" :: "n"(2 * (a - 1)));', 'error asm-constraint: "n"'],
+    [
+      'asm("mov.b32 %0, 1; // one" "mov.b32 %0, 2;" : "=r"(x));',
+      'warning asm-commented-out: "mov.b32 %0, 2;"',
+    ],
     ['asm("bar.sync %0;");', "error asm-operand-number: %0"],
     ['asm("{ .reg .b32 t; mov.u32 t, %%clock; }");', "error asm-percent: %%"],
     ['asm("mov.b32 %0, %n1;" : "=r"(x) : "n"(4));', "error asm-percent: %n1"],
@@ -187,4 +193,34 @@ describe("a host's assembly", () => {
     expect(holdsInlinePtx(text)).toBe(true);
     expect(check(text).found).toEqual(["error unknown-instruction: ad"]);
   });
+});
+
+describe("what nvcc builds is no error", () => {
+  const template = (body) =>
+    `template <int N> __global__ void k(int a) { ${body} }\ntemplate __global__ void k<1>(int);`;
+
+  it.each([
+    [
+      "a guard for the next statement",
+      'asm volatile("{ .reg .pred p; setp.ne.s32 p, %0, 0; @p" :: "r"(a)); asm volatile("exit; }");',
+      [],
+    ],
+    [
+      "a range of unknown size",
+      'asm volatile("{ .reg .b32 t<%1>; mov.b32 t1, %0; }" :: "r"(a), "n"(N + 1));',
+      [],
+    ],
+    ["a loop that may have no round", `for (int i = 0; i < N - 1; i++) ${GATED}`, GATE_WARNING],
+    ["a loop that has none", `for (int i = 4; i < 4; i++) ${GATED}`, []],
+    [
+      "a discarded statement",
+      'if constexpr (N > 3) asm volatile("unsupported;");',
+      ["warning unknown-instruction: unsupported"],
+    ],
+  ])("%s", (_, body, found) => expect(check(template(body), { arch: "sm_75" }).found).toEqual(found));
+
+  it("but a loop that counts to a variable is compiled", () =>
+    expect(check(template(`for (int i = 0; i < a; i++) ${GATED}`), { arch: "sm_75" }).found).toEqual(
+      GATE_ERROR,
+    ));
 });

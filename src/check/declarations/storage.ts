@@ -61,7 +61,8 @@ function readType({ type: word, space }: Storage, module: ModuleContext): PtxTyp
     module.report(invalidDeclaration, word, `nothing can be declared as .${clipped(word.text)}`, {
       help: type
         ? `only instructions have that type; declare .b${type.bits}`
-        : didYouMean(`.${word.text}`, dotted(REGISTER_TYPES.map(({ name }) => name))),
+        : (didYouMean(`.${word.text}`, dotted(REGISTER_TYPES.map(({ name }) => name))) ??
+          "a type is .pred, or a kind and a width: .s32 signed, .u32 unsigned, .f32 float, .b32 bits"),
     });
     return undefined;
   }

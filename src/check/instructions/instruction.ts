@@ -11,7 +11,7 @@ import type { Variant } from "../../isa-tables/variant.js";
 import { detached } from "../../lexer/word-pool.js";
 import type { BodyPlace, ModuleContext } from "../context.js";
 import { invalidModifier, operandRange, operandType, undocumentedForm } from "../rules/instruction-rules.js";
-import { reportLostPredicate } from "../slips.js";
+import { reportLostDot, reportLostPredicate } from "../slips.js";
 import { checkAddressing, checkConversionWidth } from "./addressing.js";
 import { checkCall } from "./calls.js";
 import { declarationNotes, describeValue } from "./describe-value.js";
@@ -157,7 +157,7 @@ function chooseVariant(
 function checkUnknown(node: Instruction, fault: OpcodeFault, place: BodyPlace): Operation {
   place.model.sound = false;
   let guard: Value | undefined;
-  if (!reportLostPredicate(node, place)) {
+  if (!reportLostPredicate(node, place) && !reportLostDot(node, place.module)) {
     guard = node.guard && checkGuard(node.guard, place);
     reportOpcode(node, fault, place.module);
   }

@@ -47,7 +47,10 @@ function conversionHelp(has: PtxType, shape: ScalarShape): string {
   return `${verb} it first with cvt.s${type.bits}.s${has.bits} or cvt.u${type.bits}.u${has.bits}`;
 }
 
-function literalHelp(value: Value, shape: ScalarShape): string {
+function literalHelp(value: Value, text: string, shape: ScalarShape): string {
+  const hex = /^0x([\da-f]{8}|[\da-f]{16})$/i.exec(text)?.[1];
+  if (hex !== undefined && shape.type.class === "float" && 4 * hex.length === shape.type.bits)
+    return `for a float with these bits write 0${hex.length === 8 ? "f" : "d"}${hex}`;
   const number = value.kind === "integer" || value.kind === "float" ? Number(value.value) : NaN;
   if (value.kind === "integer" && Number.isSafeInteger(number) && shape.literals.includes("double"))
     return `write ${number}.0 for the number, or 0f or 0d and hex digits for its bits`;
@@ -63,7 +66,7 @@ function explainType({ opcode, operand, text, value }: Subject, shape: ScalarSha
     return {
       rule,
       message: `${opcode} needs a .${shape.type.name} value as ${operand}, but ${text} is ${describeValue(value)}`,
-      help: literalHelp(value, shape),
+      help: literalHelp(value, text, shape),
     };
   }
   const widths = typesIn(shape.registers).map((type) => type.bits);

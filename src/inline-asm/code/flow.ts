@@ -155,10 +155,25 @@ export class Flow {
       return eitherWay(whenTrue, whenFalse, bothWays);
     }
     this.noteAssignments(condition);
-    const presence = keyword === "switch" ? bothWays : value === 0n ? NEVER : CERTAIN;
+    const presence = keyword === "switch" ? bothWays : this.firstRound(keyword, condition);
     const isInLoop = position.isInLoop || keyword !== "switch";
     const body = this.statement(end, { ...atMost(presence, position), isInLoop });
     return eitherWay(afterLoop(body), FALLS_THROUGH, bothWays);
+  }
+
+  /** Whether a loop's body is left. One that counts to a template's parameter may have no round at all. */
+  private firstRound(keyword: string, head: Stretch): Presence {
+    const { code } = this;
+    const [start, test] = keyword === "for" ? code.split(head, ";") : [undefined, head];
+    if (test === undefined || test.from === test.to) return CERTAIN;
+    const firstValues = new Map<string, bigint | undefined>();
+    for (const declarator of start ? code.split(start, ",") : []) {
+      const [name, value] = code.split(declarator, "=");
+      if (name && value) firstValues.set(code.text(name.to - 1), evaluate(code.slice(value)));
+    }
+    const value = evaluate(code.slice(test), (name) => firstValues.get(name));
+    if (value !== undefined) return value === 0n ? NEVER : CERTAIN;
+    return this.isDecidedAtRunTime(test) ? CERTAIN : MAYBE;
   }
 
   private doWhile(end: number, position: Position): Exits {

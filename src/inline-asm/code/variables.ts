@@ -50,6 +50,7 @@ const SCALARS = new Map([
 ]);
 const POINTER: Scalar = { name: "pointer", bits: 64, isFloat: false };
 const TYPE_WORDS = new Set(["signed", "unsigned", "char", "short", "int", "long", "__int128", "double"]);
+const ARITHMETIC = new Set(["+", "-", "*", "/", "%", "<<", ">>", "&", "|", "^", "~", "(", ")"]);
 const QUALIFIERS = new Set(["const", "constexpr", "volatile", "__restrict__", "__restrict"]);
 const BEFORE_AN_EXPRESSION = new Set(["return", "else", "case", "goto", "do", "sizeof"]);
 const AFTER_A_DECLARATOR = new Set([",", ")", ";", "=", "[", "{", "(", ":"]);
@@ -132,6 +133,22 @@ export class Variables {
     if (scalar && this.host === "windows" && /^(?:unsigned )?long$/.test(scalar.name))
       scalar = { ...scalar, bits: 32 };
     return scalar && { scalar, declared: type.at, mayBeConstant: type.mayBeConstant ?? true };
+  }
+
+  /** The index of a name that keeps plain arithmetic from being a constant expression, if there is one. */
+  variableIn({ from, to }: Stretch): number | undefined {
+    const { code } = this;
+    let found: number | undefined;
+    for (let at = from; at < to; at++) {
+      if (!code.isName(at)) {
+        if (code.tokens[at]?.kind !== "number" && !ARITHMETIC.has(code.text(at))) return undefined;
+      } else if (code.text(at + 1) === "(" || code.text(at) === "sizeof") {
+        return undefined;
+      } else if (this.typeOf({ from: at, to: at + 1 })?.mayBeConstant === false) {
+        found ??= at;
+      }
+    }
+    return found;
   }
 
   /** How long what is declared in parentheses lasts: the variable of a `for`, or a lambda's parameter. */

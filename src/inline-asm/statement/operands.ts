@@ -1,11 +1,11 @@
 import type { Span } from "../../ast/span.js";
+import { spell } from "../../cpp/preprocessing/tokens.js";
 import { replaceWith, type Report } from "../../diagnostics/finding.js";
 import { anyOfList, clipped } from "../../diagnostics/wording.js";
 import { type PtxType, typeNamed } from "../../isa-tables/types.js";
 import type { Code, Stretch } from "../code/code.js";
 import type { Scalar, Variables } from "../code/variables.js";
 import { evaluate } from "../preprocessor/evaluate.js";
-import { spell } from "../../cpp/preprocessing/tokens.js";
 import { asmConstraint } from "../rules.js";
 import { stringValue } from "./strings.js";
 import type { AsmSyntax, WrittenOperand } from "./syntax.js";
@@ -153,14 +153,14 @@ function checkOperand(
     const wanted = REGISTER_CLASSES.get(letter);
     if (wanted ? scalar.bits !== wanted.bits || scalar.isFloat !== wanted.isFloat : scalar.isFloat) {
       fault = typeFault(letter, access, scalar, shown(code, expression));
-    } else if (letter === "n" && !typed.mayBeConstant) {
-      const help =
-        "make it a template parameter or constexpr, or pass it in a register if the instruction takes one";
-      fault = {
-        message: `"n" takes a constant expression, but ${shown(code, expression)} is a variable`,
-        help,
-      };
     }
+  }
+  if (fault === undefined && letter === "n") {
+    const at = variables?.variableIn(expression);
+    const variable = typed?.mayBeConstant === false ? shown(code, expression) : at && clipped(code.text(at));
+    const help =
+      "make it a template parameter or constexpr, or pass it in a register if the instruction takes one";
+    if (variable) fault = { message: `"n" takes a constant expression, but ${variable} is a variable`, help };
   }
   if (fault) {
     const { declared } = typed ?? {};

@@ -1,6 +1,6 @@
 import { overlaps, type Span } from "../../ast/span.js";
-import { operandKind, operandRange, operandType } from "../../check/rules/instruction-rules.js";
 import { constantExpression } from "../../check/rules/declaration-rules.js";
+import { operandKind, operandRange, operandType } from "../../check/rules/instruction-rules.js";
 import {
   type Finding,
   type Fix,
@@ -46,10 +46,10 @@ export class Reading {
     return this.snippet.findings.some(isError);
   }
 
-  /** A constant that is not in sight is part of a word, as in `.x%2`, and the guess made no sense there. */
+  /** A constant that is not in sight is part of a word, as in `.x%2` or `t<%2>`, and the guess made no sense there. */
   get isGuesswork(): boolean {
     const { ptx, guesses } = this.filled;
-    return this.hasErrors && guesses.some(({ start }) => /[\w.:$]/.test(ptx.text.charAt(start - 1)));
+    return this.hasErrors && guesses.some(({ start }) => /[\w.:$<]/.test(ptx.text.charAt(start - 1)));
   }
 
   /** From the snippet to the C++ source. */

@@ -18,6 +18,12 @@ export function isOperandName(name: string): boolean {
   return OPERAND_NAME.test(name);
 }
 
+/** A guard at the very end is for the first instruction of the next statement. */
+function withoutLastGuard(ptx: string): string {
+  const at = ptx.lastIndexOf("@");
+  return at !== -1 && /^@!?[\w%$]+\s*$/.test(ptx.slice(at)) ? ptx.slice(0, at).padEnd(ptx.length) : ptx;
+}
+
 export interface SnippetOptions {
   /** `f` and `d` give `.b` registers. */
   readonly hasBitFloats?: boolean;
@@ -55,7 +61,7 @@ export class Snippet {
     this.opens = opens.map(spanAt);
     this.closes = closes.map(spanAt);
     this.own = { start: head.length, end: head.length + ptx.length };
-    this.source = new SourceText("", `${head}${ptx}\n${"}".repeat(opens.length + 1)}`);
+    this.source = new SourceText("", `${head}${withoutLastGuard(ptx)}\n${"}".repeat(opens.length + 1)}`);
 
     const { build, toolkit } = options;
     const result = checkModule(this.source, {

@@ -10,6 +10,7 @@ import { version } from "../../targets/versions.js";
 import type { Code } from "../code/code.js";
 import type { Variables } from "../code/variables.js";
 import type { Build } from "../preprocessor/nvcc.js";
+import { asmCommentedOut } from "../rules.js";
 import { findHazards, isPinned } from "./hazards.js";
 import { type AsmOperand, checkOperands, REGISTER_CLASSES } from "./operands.js";
 import { Reading } from "./reading.js";
@@ -75,6 +76,11 @@ export class Statement {
     const isWellFormed = !snippet.findings.some(({ rule }) => rule === syntaxRule);
     this.opens = isWellFormed ? snippet.opens.map(locate) : [];
     this.closes = isWellFormed ? snippet.closes.map(locate) : [];
+    if (syntax.commentedOut) {
+      this.report(asmCommentedOut, syntax.commentedOut, "this string is part of the // comment before it", {
+        help: "end the comment with \\n, or write it as /* */",
+      });
+    }
     this.sort(reading);
     this.findings.push(...findHazards(syntax, operands, snippet.model?.operations ?? [], locate));
     this.noteExposed(reading);

@@ -1,4 +1,5 @@
-import type { Span } from "../../ast/span.js";
+import { type Span, spanOf } from "../../ast/span.js";
+import type { Token } from "../../cpp/preprocessing/tokens.js";
 import type { Code, Stretch } from "../code/code.js";
 import type { MappedText } from "./mapped-text.js";
 import { joinStrings, stringValue } from "./strings.js";
@@ -20,6 +21,8 @@ export interface AsmSyntax {
   readonly isVolatile: boolean;
   /** With positions in the C++ source. */
   readonly template: MappedText;
+  /** The first string with PTX in it that an open `//` comment takes in. */
+  readonly commentedOut: Span | undefined;
   readonly operands: readonly WrittenOperand[];
   readonly clobbers: readonly { readonly name: string; readonly span: Span }[];
   /** False if part of it is a macro that could not be expanded. */
@@ -84,11 +87,24 @@ function readOperands(
   return true;
 }
 
+function commentedOut(strings: readonly Token[]): Span | undefined {
+  let isOpen = false;
+  for (const token of strings) {
+    const lines = stringValue([token]).split("\n");
+    // A macro's strings all stand at one place, and are often the parts of one comment.
+    if (isOpen && token.place.isVerbatim && /^[^/]*[;{}]\s*(\/\/|$)/.test(lines[0] ?? ""))
+      return spanOf(token);
+    isOpen = (isOpen && lines.length === 1) || (lines.at(-1) ?? "").includes("//");
+  }
+  return undefined;
+}
+
 export function readAsm(code: Code, { from }: Stretch): AsmSyntax {
   let open = from + 1;
   while (code.isName(open)) open++;
   const qualifiers = code.slice({ from: from + 1, to: open }).map((token) => token.text);
   const [text = { from, to: from }, outputs, inputs, clobbered] = sectionsOf(code, code.inside(open));
+  const template = joinStrings(code.slice(text));
   const operands: WrittenOperand[] = [];
   const hasAllOperands =
     readOperands(code, outputs, true, operands) && readOperands(code, inputs, false, operands);
@@ -97,7 +113,8 @@ export function readAsm(code: Code, { from }: Stretch): AsmSyntax {
     keyword: code.span({ from, to: from + 1 }),
     isEditable: code.tokens[from]?.place.isVerbatim === true,
     isVolatile: qualifiers.some((word) => !word.includes("inline")),
-    template: joinStrings(code.slice(text)),
+    template,
+    commentedOut: template.text.includes("//") ? commentedOut(code.slice(text)) : undefined,
     operands,
     clobbers: clobbers.map((item) => ({ name: stringValue(code.slice(item)), span: code.span(item) })),
     isComplete:
