@@ -1,1 +1,2 @@
-require("./load.js").main.runWorker();
+globalThis.ptxtoolAsModule = true;
+require("./ptxtool.js").main.runWorker();

@@ -1,14 +1,14 @@
 import { spawnSync } from "node:child_process";
-import { join } from "node:path";
 import { expect, it } from "vitest";
 import { ENTRIES } from "../../src/isa-tables/catalog.js";
-import { BIN, PROJECT_ROOT } from "../../tools/external-tools.js";
+import { BIN } from "../../tools/external-tools.js";
 import { folderWith } from "../support/cli.js";
 import { CLEAN } from "../support/ptx.js";
 
 /** Each bundle that a run loads, and whether V8 took its code cache. */
 function bundlesFor(files, ...args) {
-  const script = `const { main, bundles } = require(${JSON.stringify(join(PROJECT_ROOT, "bin", "load.js"))});
+  const script = `globalThis.ptxtoolAsModule = true;
+    const { main, bundles } = require(${JSON.stringify(BIN)});
     main.run(${JSON.stringify(args)}).then(() =>
       console.error(JSON.stringify([...bundles].map(([name, { script }]) => [name, !script.cachedDataRejected]))));`;
   const { stderr } = spawnSync(process.execPath, ["-e", script], {

@@ -31,7 +31,7 @@ const common = {
 const command = {
   ...common,
   format: "cjs",
-  // bin/load.js calls this function, and reads the file as Latin-1.
+  // bin/ptxtool.js calls this function, and reads the file as Latin-1.
   banner: { js: '(function (module, require, __dirname) { "use strict";' },
   footer: { js: "})" },
   // The ES builds of some libraries make a `require` of their own from this.

@@ -1,6 +1,8 @@
 // `node code-cache.cjs <bundle> <arguments>` runs the command once, so that the saved cache holds what that run needs.
 const { writeFileSync } = require("node:fs");
-const { bundles, main } = require("../../bin/load.js");
+
+globalThis.ptxtoolAsModule = true;
+const { bundles, main } = require("../../bin/ptxtool.js");
 
 const [name, ...args] = process.argv.slice(2);
 main.run(args).then(() => {

@@ -1,6 +1,6 @@
 // The command is a few bundles, so that a run loads little that it does not need. esbuild's own splitting makes
 // dozens of ES modules, which have no code cache. Each bundle exports a table of the modules that the others need,
-// and bin/load.js answers `require("bundle:NAME:PATH")` from it.
+// and bin/ptxtool.js answers `require("bundle:NAME:PATH")` from it.
 //
 // A flat bundle sets up all its modules when it is loaded, and V8 can take their constants as such. What is in no
 // flat bundle goes to `rest`, where each module is set up when it is first imported.
