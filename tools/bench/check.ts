@@ -57,7 +57,7 @@ function smallKernel(): { path: string; name: string } {
 
 export async function startUp(bench: Bench): Promise<Row[]> {
   const { path, name } = smallKernel();
-  const [ours = NaN, peer = NaN] = await bench.time([once(ptxtool("check", path)), once(EMPTY_NODE)], 21);
+  const [ours = NaN, peer = NaN] = await bench.time([once(ptxtool("check", path)), once(EMPTY_NODE)], 101);
   return [{ input: name, against: "node -e 0", ours, peer, goal: 2 }];
 }
 

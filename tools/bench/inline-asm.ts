@@ -10,10 +10,13 @@ export async function inlineAsm(bench: Bench): Promise<Row[]> {
   }
   const empty = join(bench.scratch, "empty.cu");
   writeFileSync(empty, "__global__ void k() {}\n");
-  const [ours = NaN, peer = NaN] = await bench.time([
-    // CUTLASS has two true errors of this rule, and a run that fails is not timed.
-    once(ptxtool("check", join(cutlass, "include"), "--rule", "invalid-modifier=warning")),
-    once([join(bench.cudaBin, "nvcc"), "-ptx", empty, "-o", join(bench.scratch, "empty.ptx")]),
-  ]);
+  const [ours = NaN, peer = NaN] = await bench.time(
+    [
+      // CUTLASS has two true errors of this rule, and a run that fails is not timed.
+      once(ptxtool("check", join(cutlass, "include"), "--rule", "invalid-modifier=warning")),
+      once([join(bench.cudaBin, "nvcc"), "-ptx", empty, "-o", join(bench.scratch, "empty.ptx")]),
+    ],
+    15,
+  );
   return [{ input: "CUTLASS's include/", against: "nvcc -ptx on an empty kernel", ours, peer, goal: 5 }];
 }
