@@ -42,6 +42,23 @@ describe("the rules that are off unless asked for", () => {
     expect(diagnostics.map(({ message }) => message)).toEqual(["the .global variable h is never used"]);
   });
 
+  const EXTERN = ".extern .global .u32 g;\n";
+  const DEFINITION = ".visible .global .u32 g;\n";
+  const USER = ".entry k() { st.global.u32 [g], 1; ret; }\n";
+
+  it.each([
+    ["declared twice", EXTERN + EXTERN + USER, 0],
+    ["declared and then defined", EXTERN + DEFINITION + USER, 0],
+    ["defined and then declared", DEFINITION + EXTERN + USER, 0],
+    ["declared again after its use", EXTERN + USER + EXTERN, 0],
+    ["declared twice and never used", EXTERN + EXTERN, 1],
+  ])("unused-variable takes a variable that is %s as one", (_, text, count) => {
+    const { diagnostics } = check(HEADER + text, { rules: { "unused-variable": "warning" } });
+    expect(diagnostics.map(({ message }) => message)).toEqual(
+      Array(count).fill("the .global variable g is never used"),
+    );
+  });
+
   it.each([
     ["unused-variable", [4, 14]],
     ["unused-register", [10, 11, 19]],

@@ -19,32 +19,38 @@ function placeOf({ declared }: Pick<Variable, "declared">): number {
 }
 
 const pass: PassFactory = (module) => {
-  /** By where each is declared, which the members of `a<4>` share. */
-  const unused = new Map<number, Variable>();
+  const candidates = new Map<string, Variable>();
+  /** The members of `a<4>` share a place, and the declarations of one variable share a name. */
+  const nameAt = new Map<number, string>();
+  const usedNames = new Set<string>();
   let allSound = true;
   const report = ({ space, name, declared }: Variable): void =>
     module.report(rule, declared, `the .${space} variable ${name} is never used`, {
       help: "remove the declaration",
     });
-  const noteReferences = ({ initial }: Variable): void =>
-    initial?.references.forEach((symbol) => unused.delete(placeOf(symbol)));
+  const noteUse = (symbol: Pick<Variable, "declared">): void => {
+    const name = nameAt.get(placeOf(symbol));
+    if (name !== undefined) usedNames.add(name);
+  };
+  const noteReferences = ({ initial }: Variable): void => initial?.references.forEach(noteUse);
   return {
     variable(variable) {
       noteReferences(variable);
+      nameAt.set(placeOf(variable), variable.name);
       if (variable.linkage === undefined || variable.linkage === "extern")
-        unused.set(placeOf(variable), variable);
+        candidates.set(variable.name, variable);
     },
     function({ sound, uses, variables }) {
       allSound &&= sound;
       for (const symbol of uses.keys())
-        if (symbol.kind === "variable" && symbol.home === "module") unused.delete(placeOf(symbol));
+        if (symbol.kind === "variable" && symbol.home === "module") noteUse(symbol);
       variables.forEach(noteReferences);
       const referenced = variables.flatMap(({ initial }) => initial?.references ?? []);
       const used = new Set([...uses.keys(), ...referenced].map(placeOf));
       for (const variable of variables) if (sound && !used.has(placeOf(variable))) report(variable);
     },
     end() {
-      if (allSound) unused.forEach(report);
+      for (const [name, variable] of candidates) if (allSound && !usedNames.has(name)) report(variable);
     },
   };
 };
