@@ -50,7 +50,6 @@ function overflow(
 /** The limits on static shared, constant and parameter space. */
 export class MemoryLimits {
   private constantBytes = 0;
-  private hasShared = false;
   private constantOverflow: Variable | undefined;
   private readonly sharedUses = new Map<FunctionSymbol, SharedUse>();
 
@@ -69,7 +68,6 @@ export class MemoryLimits {
   addFunction({ symbol, variables, uses }: FunctionModel): void {
     const used = [...uses.keys()];
     const shared = [...variables, ...used].filter(isStaticShared);
-    this.hasShared ||= shared.length > 0;
     this.sharedUses.set(symbol, {
       variables: shared,
       callees: used.filter((other) => other.kind === "function" && !other.isKernel) as FunctionSymbol[],
@@ -84,11 +82,11 @@ export class MemoryLimits {
         help: "move large tables to .global, and read them with ld.global.nc",
       });
     }
-    if (!this.hasShared) return;
+    const all = new Set([...this.sharedUses.values()].flatMap((use) => use.variables));
+    if (all.size === 0) return;
     const { toolkit } = this.module;
     const limit = Math.min(...archsBuilt(this.module).map((arch) => staticSharedLimit(arch, toolkit)));
     // Where all of them fit together, no kernel's calls need following.
-    const all = new Set([...this.sharedUses.values()].flatMap((use) => use.variables));
     if (overflow(inOrder(all), limit) === undefined) return;
     for (const symbol of this.sharedUses.keys()) if (symbol.isKernel) this.checkShared(symbol, limit);
   }

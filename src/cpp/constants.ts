@@ -1,4 +1,4 @@
-import { binary, convert, integer, type Integer, integerLiteral, truth, unary } from "./integers.js";
+import { binary, convert, type Integer, integer, integerLiteral, truth, unary } from "./integers.js";
 import { extentOf } from "./layout.js";
 import { resolve } from "./names.js";
 import { readTypeDescriptor, readTypeName } from "./read-type.js";
@@ -103,8 +103,9 @@ function falseCasts(node: Syntax, scope: Scope): number[] {
 /** The value of an integer constant expression. */
 export function evaluate(node: Syntax, scope: Scope, leastBits = 32): Integer {
   const dropped = falseCasts(node, scope);
+  if (dropped.length === 0) return valueOf(node, scope, leastBits);
   const tokens = node.tokens.filter((_, at) => !dropped.includes(node.first + at));
-  return valueOf(dropped.length > 0 ? parseExpression(scope.unit.parser, tokens) : node, scope, leastBits);
+  return valueOf(parseExpression(scope.unit.parser, tokens), scope, leastBits);
 }
 
 function valueOf(node: Syntax, scope: Scope, leastBits: number): Integer {

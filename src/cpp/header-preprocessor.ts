@@ -9,7 +9,7 @@ import { Outline, type Passage } from "./preprocessing/outline.js";
 import { tokenize, tokensOf } from "./preprocessing/tokenize.js";
 import { respelled, type Token as Written } from "./preprocessing/tokens.js";
 import { isStandardHeader } from "./standard-headers.js";
-import { closerOf, textOf, type Token } from "./tokens.js";
+import { closerOf, placed, textOf, type Token } from "./tokens.js";
 import { attempt, Unresolved } from "./types.js";
 
 interface Condition {
@@ -33,12 +33,6 @@ function isIncludeGuard(passages: readonly Passage[], index: number): boolean {
   if (head?.directive !== "ifndef") return false;
   const next = passages.slice(index + 1, index + 3).find(({ tokens }) => tokens.length > 0);
   return next?.directive === "define" && textOf(next.tokens) === head.tokens[0]?.text;
-}
-
-/** What a macro made stands where the macro is used. */
-function placed(token: Written, source: SourceText): Token {
-  const { start, end } = token.place.site ?? token;
-  return { text: token.text, place: { source, span: { start, end } } };
 }
 
 /** A layout needs one answer, so this takes one branch of each `#if`, and marks the tokens that may be wrong. */

@@ -1,5 +1,6 @@
 import type { SourceText } from "../diagnostics/source-text.js";
 import { tokensOf } from "./preprocessing/tokenize.js";
+import type { Token as Written } from "./preprocessing/tokens.js";
 import type { Place } from "./types.js";
 
 /** `aligned(16)`, however it was spelled. */
@@ -24,12 +25,15 @@ export interface Token {
 
 type Spelt = Pick<Token, "text">;
 
+/** What a macro made stands where the macro is used. */
+export function placed(token: Written, source: SourceText): Token {
+  const { start, end } = token.place.site ?? token;
+  return { text: token.text, place: { source, span: { start, end } } };
+}
+
 /** The tokens of a text without directives or macros. */
 export function tokenize(source: SourceText): Token[] {
-  return tokensOf(source.text).map(({ text, start, end }) => ({
-    text,
-    place: { source, span: { start, end } },
-  }));
+  return tokensOf(source.text).map((token) => placed(token, source));
 }
 
 export function isWord(token: Token | undefined): token is Token {

@@ -1,8 +1,7 @@
 import { defaultArchs } from "../check/portability.js";
 import { toolkitLimit } from "../check/rules/module-rules.js";
-import { doubted } from "../cpp/preprocessing/expand.js";
 import { Outline, type Passage } from "../cpp/preprocessing/outline.js";
-import type { Token } from "../cpp/preprocessing/tokens.js";
+import { doubted, type Token } from "../cpp/preprocessing/tokens.js";
 import { type Finding, isError, severityOf } from "../diagnostics/finding.js";
 import { FindingList } from "../diagnostics/finding-list.js";
 import type { SourceText } from "../diagnostics/source-text.js";
@@ -70,7 +69,11 @@ class FileChecker {
     // A macro that only other files use is checked as it stands. What guards its uses is not known.
     for (const [definition, expand] of expanders) {
       if (this.finder.unseenIn(definition).length === 0) continue;
-      this.visit(expand(definition.macro?.body ?? []).map(doubted), this.builds, true);
+      this.visit(
+        expand(definition.macro?.body ?? []).map((token) => doubted(token)),
+        this.builds,
+        true,
+      );
     }
 
     const counts = this.finder.counts(outline);

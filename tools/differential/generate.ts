@@ -28,9 +28,8 @@ function weightOf(form: Form): number {
 function* drawn(selection: Selection): Generator<Probe> {
   const { only, kinds, seed } = selection;
   const chosen = (name: string): boolean => only.length === 0 || only.some((pattern) => names(pattern, name));
-  const entries = ENTRIES;
   const subjects = [
-    ...entries.map((entry) => entry.name),
+    ...ENTRIES.map((entry) => entry.name),
     REGISTER_SUBJECT,
     ...TEMPLATES.map(({ subject }) => subject),
   ];
@@ -38,9 +37,9 @@ function* drawn(selection: Selection): Generator<Probe> {
   if (unknown !== undefined) throw new UsageError(`the tables have no entry named ${unknown}`);
 
   // The operands of `call` depend on its callee, so whole modules probe it.
-  const forms = entries
-    .filter(({ name }) => chosen(name) && name !== "call")
-    .flatMap((entry) => entry.forms().map((form, index) => ({ entry, form, index })));
+  const forms = ENTRIES.filter(({ name }) => chosen(name) && name !== "call").flatMap((entry) =>
+    entry.forms().map((form, index) => ({ entry, form, index })),
+  );
   const total = forms.reduce((sum, { form }) => sum + weightOf(form), 0);
   for (const { entry, form, index } of forms) {
     const plan = { ...selection, count: (selection.count * weightOf(form)) / total };

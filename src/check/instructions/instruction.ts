@@ -32,7 +32,6 @@ export interface KnownOpcode {
 }
 
 const NO_VALUES: readonly Value[] = [];
-const RANKS = [0, 1, 2, 3];
 const MOST_OPCODES_KEPT = 20_000;
 const variantsByOpcode = new Map<string, readonly Variant[]>();
 
@@ -45,9 +44,7 @@ function learnOpcode(opcode: string, module: ModuleContext): KnownOpcode {
   }
   const rank = (variant: Variant): number =>
     (module.gates.allows(variant.features) ? 0 : 2) + (variant.undocumented ? 1 : 0);
-  const ranks = all.length > 1 ? all.map(rank) : [];
-  const isInOrder = ranks.every((own, at) => at === 0 || own >= (ranks[at - 1] as number));
-  const variants = isInOrder ? all : RANKS.flatMap((wanted) => all.filter((_, at) => ranks[at] === wanted));
+  const variants = all.length > 1 ? all.toSorted((a, b) => rank(a) - rank(b)) : all;
   const known = {
     variants,
     cleared: variants.map(() => false),

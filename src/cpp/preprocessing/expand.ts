@@ -1,7 +1,7 @@
 import { NESTING_LIMIT } from "../../parser/rules.js";
 import type { Binding, Macro } from "./macros.js";
 import { tokensOf } from "./tokenize.js";
-import { type Place, respelled, spell, type Token } from "./tokens.js";
+import { doubted, type Place, respelled, spell, type Token } from "./tokens.js";
 
 /** Macros can grow a text exponentially. Past this many tokens in one pass, names stay unexpanded. */
 export const EXPANSION_BUDGET = 1_000_000;
@@ -33,23 +33,6 @@ function moved(token: Token, place: Place): Token {
   return { kind: token.kind, text: token.text, start, end, followsSpace: token.followsSpace, place };
 }
 
-export function doubted(token: Token): Token {
-  return doubtedFor(token, undefined);
-}
-
-function doubtedFor(token: Token, reason: string | undefined): Token {
-  const { kind, text, start, end, followsSpace, place } = token;
-  if (place.isDoubtful) return token;
-  return {
-    kind,
-    text,
-    start,
-    end,
-    followsSpace,
-    place: { isDoubtful: true, reason, isVerbatim: place.isVerbatim, site: place.site },
-  };
-}
-
 /** Much faster than `flat`, and than pushing a million tokens one by one. */
 function concatenated(runs: readonly (readonly Token[])[]): Token[] {
   const none: Token[] = [];
@@ -63,7 +46,7 @@ function stringified(hash: Token, argument: readonly Token[]): Token {
 }
 
 function pasted(left: Token, right: Token): Token[] {
-  const model = right.place.isDoubtful ? doubtedFor(left, right.place.reason) : left;
+  const model = right.place.isDoubtful ? doubted(left, right.place.reason) : left;
   return tokensOf(left.text + right.text).map((token) => respelled(model, token.kind, token.text));
 }
 
@@ -157,7 +140,7 @@ export class Expander {
           token,
           args.map((argument) => this.expandArgument(argument)),
         )
-      : this.substitute(macro, binding?.isDoubtful ? doubtedFor(token, binding.reason) : token, args);
+      : this.substitute(macro, binding?.isDoubtful ? doubted(token, binding.reason) : token, args);
     scope.budget -= tokens.length + 1;
     if (!builtin) this.active.add(macro.name);
     this.frames.push({ tokens, at: 0, macro: builtin ? undefined : macro.name });
@@ -215,7 +198,7 @@ export class Expander {
         at++;
       } else if (argument) {
         piece = isPasted || body[at + 1]?.text === "##" ? argument : this.expandArgument(argument);
-        if (isDoubtful) piece = piece.map((each) => doubtedFor(each, reason));
+        if (isDoubtful) piece = piece.map((each) => doubted(each, reason));
       }
       const left = isPasted && previousCount > 0 ? output.at(-1) : undefined;
       if (left?.text === "," && argument) {

@@ -23,17 +23,22 @@ export function newPlace(isVerbatim: boolean): Place {
   return { isDoubtful: false, reason: undefined, isVerbatim, site: undefined };
 }
 
+/** Field by field, so that all tokens have one shape. */
+function copied({ start, end, followsSpace }: Token, kind: Token["kind"], text: string, place: Place): Token {
+  return { kind, text, start, end, followsSpace, place };
+}
+
 /** A token like `model`, at its place, with another text. */
 export function respelled(model: Token, kind: Token["kind"], text: string): Token {
-  const { start, end, followsSpace, place } = model;
-  return {
-    kind,
-    text,
-    start,
-    end,
-    followsSpace,
-    place: { isDoubtful: place.isDoubtful, reason: place.reason, isVerbatim: false, site: place.site },
-  };
+  const { isDoubtful, reason, site } = model.place;
+  return copied(model, kind, text, { isDoubtful, reason, isVerbatim: false, site });
+}
+
+export function doubted(token: Token, reason?: string): Token {
+  const { isDoubtful, isVerbatim, site } = token.place;
+  return isDoubtful
+    ? token
+    : copied(token, token.kind, token.text, { isDoubtful: true, reason, isVerbatim, site });
 }
 
 export function spell(tokens: readonly Token[]): string {

@@ -1,6 +1,5 @@
-import { doubted } from "../../cpp/preprocessing/expand.js";
+import { doubted, respelled, type Token } from "../../cpp/preprocessing/tokens.js";
 import type { Build } from "./nvcc.js";
-import { respelled, type Token } from "../../cpp/preprocessing/tokens.js";
 
 /** The macros of `<nv/target>`. They are built in, so that they need no include path. */
 export const DISPATCH_MACROS: ReadonlySet<string> = new Set([
@@ -58,8 +57,10 @@ export function dispatch(
     if (query?.[0]?.place.isDoubtful) undecided ??= [];
     if (query && !isTargetQuery(name)) undecided = [...(undecided ?? []), ...block(use, code)];
     else if (query === undefined || ask((build) => holds(name, build))) {
-      return undecided ? [...undecided, ...block(use, code)].map(doubted) : block(use, code);
+      return undecided
+        ? [...undecided, ...block(use, code)].map((token) => doubted(token))
+        : block(use, code);
     }
   }
-  return undecided?.map(doubted) ?? [];
+  return undecided?.map((token) => doubted(token)) ?? [];
 }

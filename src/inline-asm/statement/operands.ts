@@ -41,7 +41,6 @@ export interface AsmOperand {
   readonly value: string | undefined;
   /** Of its constraint. */
   readonly span: Span;
-  readonly isEditable: boolean;
 }
 
 interface Fault {
@@ -182,7 +181,6 @@ function checkOperand(
     access,
     value: valueOf(code, letter, expression),
     span,
-    isEditable,
   };
 }
 

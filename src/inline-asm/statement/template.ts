@@ -31,11 +31,13 @@ export function reportOperandNumber(written: string, count: number, span: Span, 
   });
 }
 
+const ESCAPE_OR_OPAQUE = new RegExp(`${COMMENT_OR_STRING}|%%|%=`, "g");
+
 /** Without operands nvcc copies the text as it is. */
 function fillPlain(template: string, report: Report): MappedText {
   const ptx = new MappedText();
   let at = 0;
-  for (const { 0: found, index } of template.matchAll(new RegExp(`${COMMENT_OR_STRING}|%%|%=`, "g"))) {
+  for (const { 0: found, index } of template.matchAll(ESCAPE_OR_OPAQUE)) {
     if (found[0] !== "%") continue;
     const span = { start: index, end: index + 2 };
     const isDouble = found === "%%";
